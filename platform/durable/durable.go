@@ -1,0 +1,49 @@
+// Package durable writes files so that a crash leaves the old content or the new, never a part.
+package durable
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// WriteFile replaces path with data. A new file gets perm.
+func WriteFile(path string, data []byte, perm os.FileMode) error {
+	return publish(path, data, perm, os.Rename)
+}
+
+// Create is WriteFile for a path that must not exist. Of several racing calls
+// one wins, and the others get an error that is fs.ErrExist.
+func Create(path string, data []byte, perm os.FileMode) error {
+	return publish(path, data, perm, os.Link)
+}
+
+func publish(path string, data []byte, perm os.FileMode, place func(from, to string) error) error {
+	dir := filepath.Dir(path)
+	tmp, err := os.CreateTemp(dir, ".tmp-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(tmp.Name())
+	_, err = tmp.Write(data)
+	if err := errors.Join(err, tmp.Chmod(perm), tmp.Sync(), tmp.Close()); err != nil {
+		return err
+	}
+	if err := place(tmp.Name(), path); err != nil {
+		return err
+	}
+	return SyncDir(dir)
+}
+
+// SyncDir makes the names in dir durable.
+func SyncDir(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil // a directory can't be flushed there
+	}
+	d, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.Sync(), d.Close())
+}
