@@ -1,0 +1,10 @@
+// Package agents checks that the real Claude Code, Codex and Hermes list the
+// skills that we serve. They talk to a fake model, on a network with no way out.
+//
+// The tests need vim, and root for that network. `make test-agents` does this:
+//
+//	test/agents/install.sh DIR
+//	SKILLCLAW_TEST_AGENTS=DIR go test -tags agents ./test/agents
+//
+// DIR must be absolute.
+package agents
