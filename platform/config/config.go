@@ -1,0 +1,90 @@
+// Package config reads and edits config.yaml.
+//
+// The types in keys.go are the one list of keys. Loading, checking, editing
+// and suggestions for misspelt names all derive from their tags.
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Home returns the absolute path of the folder that holds all state.
+func Home() (string, error) {
+	return absolute(cmp.Or(os.Getenv("SKILLCLAW_HOME"), "~/.skillclaw"), ".")
+}
+
+// Load returns the effective configuration of home. Without a file, that is the defaults.
+func Load(home string) (Config, error) {
+	f, err := readFile(home)
+	if err != nil {
+		return Config{}, err
+	}
+	c := defaults(home)
+	d := decoder{file: f.path, base: home}
+	if err := d.decode(f.root(), reflect.ValueOf(&c).Elem(), key{}); err != nil {
+		return Config{}, err
+	}
+	c.derive()
+	c.Unknown = d.ignored
+	return c, nil
+}
+
+// Show returns the effective configuration as YAML, with secrets masked.
+func Show(home string) (string, error) {
+	c, err := Load(home)
+	if err != nil {
+		return "", err
+	}
+	text, err := marshal(c)
+	return string(text), err
+}
+
+// Get returns the effective value of a dotted key, with secrets masked and no
+// final newline. A list takes one line, as Set accepts it; a section is block YAML.
+func Get(home, name string) (string, error) {
+	k, err := lookup(name)
+	if err != nil {
+		return "", err
+	}
+	c, err := Load(home)
+	if err != nil {
+		return "", err
+	}
+	var n yaml.Node
+	if err := n.Encode(reflect.ValueOf(c).FieldByIndex(k.index).Interface()); err != nil {
+		return "", err
+	}
+	if n.Kind == yaml.ScalarNode {
+		return n.Value, nil
+	}
+	if n.Kind == yaml.SequenceNode {
+		n.Style = yaml.FlowStyle
+	}
+	text, err := marshal(&n)
+	return strings.TrimSuffix(string(text), "\n"), err
+}
+
+// absolute expands a leading ~ and resolves what is still relative against base.
+func absolute(path, base string) (string, error) {
+	if rest, ok := strings.CutPrefix(path, "~"); ok {
+		if rest != "" && !os.IsPathSeparator(rest[0]) {
+			return "", fmt.Errorf("%q: only ~/ is expanded; write the path in full", path)
+		}
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("expand %s: %w", path, err)
+		}
+		return filepath.Abs(home + rest)
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	return filepath.Abs(path)
+}

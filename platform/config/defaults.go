@@ -1,0 +1,112 @@
+package config
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+)
+
+func defaults(home string) Config {
+	return Config{
+		Mount:  Mount{Mode: "auto", MaxListed: 150},
+		Skills: Skills{Enabled: true, Inject: "auto", RetrievalMode: "template", TopK: 6},
+		Sharing: Sharing{
+			GroupID:                    "default",
+			UserAlias:                  cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "anonymous"),
+			NewSkills:                  "auto",
+			HoldRisky:                  true,
+			Sessions:                   "full",
+			PushMinInjections:          5,
+			PushMinEffectiveness:       0.3,
+			SkillReloadMode:            "poll",
+			SkillReloadIntervalSeconds: 30,
+			Nacos:                      Nacos{NamespaceID: "public", Label: "latest", PublishMode: "review"},
+		},
+		ClawType: Agents{"none"},
+		Proxy: Proxy{
+			Host:            "127.0.0.1",
+			Port:            30000,
+			ServedModelName: "skillclaw-model",
+			Upstreams:       Upstreams{Anthropic: "https://api.anthropic.com", OpenAI: "https://api.openai.com/v1"},
+		},
+		LLM:        LLM{Provider: "custom", APIMode: "chat"},
+		OpenRouter: OpenRouter{AppName: "SkillClaw", Route: "fallback"},
+		Record:     Record{Enabled: true, Dir: filepath.Join(home, "records")},
+		PRM:        PRM{Provider: "openai", Temperature: 0.6},
+		Evolve:     Evolve{Mode: "auto", DailyTokens: 2_000_000},
+		Validation: Validation{
+			Mode:                "replay",
+			IdleAfterSeconds:    300,
+			PollIntervalSeconds: 60,
+			MaxJobsPerDay:       5,
+			MaxConcurrency:      1,
+		},
+		Dashboard: Dashboard{
+			Host:          "127.0.0.1",
+			Port:          3788,
+			DBPath:        filepath.Join(home, "dashboard.db"),
+			SyncOnStart:   true,
+			IncludeShared: true,
+		},
+		ConfigureOpenClaw: true,
+		MaxContextTokens:  20000,
+		BedrockRegion:     "us-east-1",
+	}
+}
+
+// derive fills in the defaults that depend on other keys.
+func (c *Config) derive() {
+	if !c.ConfigureOpenClaw {
+		c.ClawType = Agents{"none"}
+	}
+	c.Personal.inferBackend()
+	c.Sharing.derive()
+	c.Evolve.LLM.inherit(c.LLM)
+	c.PRM.inherit(c.LLM)
+}
+
+func (s *Store) inferBackend() {
+	switch {
+	case s.Backend != "":
+	case s.LocalRoot != "":
+		s.Backend = "local"
+	case *s != Store{}:
+		s.Backend = "s3"
+	}
+}
+
+func (s *Sharing) derive() {
+	s.inferBackend()
+	s.SkillBackend = cmp.Or(s.SkillBackend, s.Backend)
+	if s.Backend == "nacos" {
+		s.Nacos.Server = cmp.Or(s.Nacos.Server, s.Endpoint)
+	}
+	switch {
+	case s.SessionBackend != "":
+	case s.LocalRoot != "":
+		s.SessionBackend = "local"
+	case s.Backend != "nacos":
+		s.SessionBackend = s.Backend
+	}
+}
+
+func (l *LLM) inherit(from LLM) {
+	l.Provider = cmp.Or(l.Provider, from.Provider)
+	l.ModelID = cmp.Or(l.ModelID, from.ModelID)
+	l.APIBase = cmp.Or(l.APIBase, from.APIBase)
+	l.APIMode = cmp.Or(l.APIMode, from.APIMode)
+	l.Region = cmp.Or(l.Region, from.Region)
+	l.BedrockRegion = cmp.Or(l.BedrockRegion, from.BedrockRegion)
+	// A key goes only to the server that it was given for.
+	if l.APIBase == from.APIBase && l.Provider == from.Provider {
+		l.APIKey = cmp.Or(l.APIKey, from.APIKey)
+	}
+}
+
+func (p *PRM) inherit(from LLM) {
+	p.Model = cmp.Or(p.Model, from.ModelID)
+	p.URL = cmp.Or(p.URL, from.APIBase)
+	if p.URL == from.APIBase {
+		p.APIKey = cmp.Or(p.APIKey, from.APIKey)
+	}
+}

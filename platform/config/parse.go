@@ -1,0 +1,93 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// parse stores text in v, if it is a value that k allows.
+func parse(text string, v reflect.Value, k key, base string) error {
+	switch v.Kind() {
+	case reflect.Bool:
+		b, err := parseBool(text)
+		if err != nil {
+			return err
+		}
+		v.SetBool(b)
+	case reflect.Int:
+		n, err := parseNumber(text, k)
+		if err != nil {
+			return err
+		}
+		if n != math.Trunc(n) {
+			return fmt.Errorf("%s is not a whole number", text)
+		}
+		v.SetInt(int64(n))
+	case reflect.Float64:
+		n, err := parseNumber(text, k)
+		if err != nil {
+			return err
+		}
+		v.SetFloat(n)
+	default:
+		s, err := parseString(text, k, base)
+		if err != nil {
+			return err
+		}
+		v.SetString(s)
+	}
+	return nil
+}
+
+// parseBool also takes the words of YAML 1.1, which the Python SkillClaw reads.
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, fmt.Errorf("%q is not true or false", text)
+}
+
+func parseNumber(text string, k key) (float64, error) {
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(n) {
+		return 0, fmt.Errorf("%q is not a number", text)
+	}
+	limit, err := strconv.Atoi(k.tag.Get("max"))
+	if err != nil {
+		limit = math.MaxInt32
+	}
+	if n < 0 || n > float64(limit) {
+		return 0, fmt.Errorf("%s is not between 0 and %d", text, limit)
+	}
+	return n, nil
+}
+
+// unportableName matches what isn't one folder's name on Linux, macOS and Windows alike.
+var unportableName = regexp.MustCompile(`(?i)[/\\:*?"<>|[:cntrl:]]|\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
+
+const maxNameBytes = 255
+
+func parseString(text string, k key, base string) (string, error) {
+	allowed := strings.Fields(k.tag.Get("oneof"))
+	switch {
+	case len(allowed) > 0:
+		word := strings.ToLower(text)
+		if !slices.Contains(allowed, word) {
+			return "", fmt.Errorf("%q is not one of %s", text, strings.Join(allowed, ", "))
+		}
+		return word, nil
+	case k.is("path"):
+		return absolute(text, base)
+	case k.is("name") && (unportableName.MatchString(text) || len(text) > maxNameBytes):
+		return "", fmt.Errorf("%q can't be a folder's name on every system; use letters, digits, - and _", text)
+	}
+	return text, nil
+}
