@@ -1,0 +1,124 @@
+package secret
+
+import (
+	"bytes"
+	"encoding/base64"
+	"slices"
+)
+
+const (
+	minAssignedToken    = 16
+	minAssignedPassword = 10
+)
+
+var (
+	// closing and opening stand between a name, its sign and its value, as in env["name"] = "value" or **Name:** `value`.
+	closing = charsOf(" \t\"'`\\]*")
+	opening = charsOf(" \t\"'`\\*>")
+
+	valueChars  = charsOf(alnumChars + "-_./+=~!@#$%^*")
+	quotedChars = charsOf(alnumChars + "-_./+=~!@#$%^*&?:;|")
+	quote       = charsOf("\"'`")
+
+	// A name counts by its ending, so that token_url and secret_name don't.
+	passwordNames = []string{"password", "passwd", "passphrase", "pwd", "pass"}
+	tokenNames    = []string{
+		"secret", "token", "credential", "credentials", "auth", "authorization",
+		"apikey", "appkey", "accesskey", "accountkey", "authkey", "encryptionkey", "licensekey", "masterkey",
+		"privatekey", "secretkey", "secretkeybase", "servicekey", "signingkey", "subscriptionkey",
+	}
+	// publicNames end like a secret's name, but hold a cursor or an identifier.
+	publicNames = []string{"pagetoken", "nexttoken", "continuationtoken", "synctoken", "idempotencytoken", "publictoken"}
+)
+
+// assignments finds random-looking values given to names such as api_key or DB_PASSWORD.
+func assignments(data []byte) []Finding {
+	var found []Finding
+	for _, sign := range []string{"=", ":"} {
+		read := 0
+		for at := range after(data, sign) {
+			if at <= read {
+				continue
+			}
+			kind, shortest := classify(data[:closing.skipBack(data, at-1)])
+			if kind == "" {
+				continue
+			}
+			start, end := valueAt(data, at)
+			read = end
+			if value := data[start:end]; len(value) >= shortest && isRandom(value) && !isExampleLogin(value) {
+				found = append(found, Finding{Kind: kind, Start: start, End: end})
+			}
+		}
+	}
+	return found
+}
+
+// classify returns the kind of secret that the name at the end of text holds, if any, and its least length.
+func classify(text []byte) (kind string, shortest int) {
+	names := func(ending string) bool { return endsWithName(text, ending) }
+	switch {
+	case len(text) == 0 || !nameEnds[text[len(text)-1]|caseBit]:
+	case slices.ContainsFunc(passwordNames, names):
+		return "password", minAssignedPassword
+	case slices.ContainsFunc(tokenNames, names) && !slices.ContainsFunc(publicNames, names):
+		return "secret value", minAssignedToken
+	}
+	return "", 0
+}
+
+// caseBit makes an ASCII letter lower case.
+const caseBit = 'a' - 'A'
+
+// nameEnds holds the last letters of the names, to dismiss most others at once.
+var nameEnds = func() *charset {
+	var c charset
+	for _, name := range slices.Concat(passwordNames, tokenNames) {
+		c[name[len(name)-1]] = true
+	}
+	return &c
+}()
+
+var nameSeparator = charsOf("-_. ")
+
+// endsWithName ignores case and separators, so that apikey matches API_KEY and "Api key".
+func endsWithName(text []byte, name string) bool {
+	i := len(text) - 1
+	for j := len(name) - 1; j >= 0; i, j = i-1, j-1 {
+		if i >= 0 && nameSeparator[text[i]] {
+			i--
+		}
+		if i < 0 || text[i]|caseBit != name[j] {
+			return false
+		}
+	}
+	return true
+}
+
+// valueAt returns the bounds of the value that follows the sign before data[at].
+func valueAt(data []byte, at int) (start, end int) {
+	if hasPrefix(data[at:], "=") {
+		at++ // := or ==
+	}
+	start = opening.skip(data, at)
+	chars := valueChars
+	if quote[data[start-1]] {
+		chars = quotedChars
+	}
+	for _, scheme := range []string{"Basic ", "Token ", "token "} {
+		if hasPrefix(data[start:], scheme) {
+			start += len(scheme)
+		}
+	}
+	return start, start + len(trimPeriods(data[start:chars.skip(data, start)]))
+}
+
+// isExampleLogin reports whether value is base64 for the likes of user:password, or for plain words.
+func isExampleLogin(value []byte) bool {
+	login, err := base64.StdEncoding.AppendDecode(nil, value)
+	if err != nil || bytes.ContainsFunc(login, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return false
+	}
+	user, password, _ := bytes.Cut(login, []byte(":"))
+	return !isRandom(user) && !isRealPassword(user, password)
+}

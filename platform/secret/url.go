@@ -1,0 +1,42 @@
+package secret
+
+import (
+	"bytes"
+	"regexp"
+)
+
+const minPassword = 6
+
+var (
+	// authority holds what people put before a URL's path, unescaped passwords included.
+	authority = charsOf(alnumChars + "-._~%!$&*+=^#:@")
+
+	// exampleHost matches names that reach no server from another machine.
+	exampleHost = regexp.MustCompile(`(?i)^(localhost|127\.0\.0\.1|0\.0\.0\.0|(my|your)?[-_]?(host(name)?|server|db)|(.*\.)?example(\.\w+)?)?(:|$)`)
+
+	// examplePassword matches the likes of pass, my_secret, P@ssw0rd123 and postgres.
+	examplePassword = regexp.MustCompile(`(?i)^[a-z_-]*(p[a@]ss(w[o0]?r?d|phrase)?|pwd|secret|token|key|admin|root|test|guest|postgres|mysql|redis)[a-z_-]*(1|12|123|1234|12345|123456)?[!@#$]*$`)
+)
+
+// urlPasswords finds the password in scheme://user:password@host.
+func urlPasswords(data []byte) []Finding {
+	var found []Finding
+	for start := range after(data, "://") {
+		address := data[start:authority.skip(data, start)]
+		at := bytes.LastIndexByte(address, '@')
+		if at < 0 {
+			continue
+		}
+		user, password, _ := bytes.Cut(address[:at], []byte(":"))
+		if isRealPassword(user, password) && (isRandom(password) || !exampleHost.Match(address[at+1:])) {
+			found = append(found, Finding{Kind: "password in a URL", Start: start + at - len(password), End: start + at})
+		}
+	}
+	return found
+}
+
+// isRealPassword allows for weak ones: where only a password can stand, little else is in doubt.
+func isRealPassword(user, password []byte) bool {
+	return len(password) >= minPassword && !bytes.Equal(user, password) &&
+		!isVariable(password) && !isPlaceholder(password) && !examplePassword.Match(password)
+}
