@@ -59,7 +59,9 @@ func (m *Machine) WantMode(mode Mode) {
 	}
 	for _, folder := range status.Folders {
 		path, err := filepath.EvalSymlinks(folder.Path)
-		Check(m.t, err)
+		if err != nil {
+			path = folder.Path // another user's mount is closed even to root
+		}
 		if mounted := slices.Contains(fuseMounts(m.t), path); folder.Mode != mode || mounted != (mode == FUSE) {
 			m.t.Fatalf("%s: %s has mode %q and mounted=%t, want mode %q", m.Name, path, folder.Mode, mounted, mode)
 		}
@@ -92,14 +94,17 @@ func (m *Machine) Stop() {
 // have been given back.
 func (m *Machine) Kill() {
 	m.t.Helper()
-	status := m.Status()
-	if !status.Running || status.PID <= 1 {
-		m.t.Fatalf("%s: no daemon to kill: %+v", m.Name, status)
+	// Asking takes time, and the caller may want to catch the daemon at work.
+	if !isOurs(m.pid) && !m.Status().Running {
+		m.t.Fatalf("%s: there is no daemon to kill", m.Name)
 	}
-	Check(m.t, unix.Kill(status.PID, unix.SIGKILL))
+	if !isOurs(m.pid) {
+		m.t.Fatalf("%s: status gives pid %d, which is not skillclaw", m.Name, m.pid)
+	}
+	Check(m.t, unix.Kill(m.pid, unix.SIGKILL))
 	Eventually(m.t, func() error {
-		if Alive(status.PID) {
-			return fmt.Errorf("process %d outlives SIGKILL", status.PID)
+		if Alive(m.pid) {
+			return fmt.Errorf("process %d outlives SIGKILL", m.pid)
 		}
 		return m.Unmounted()
 	})
@@ -110,6 +115,12 @@ func Alive(pid int) bool {
 	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	zombie := strings.Contains(string(data), "State:\tZ") && strings.Contains(string(data), "Threads:\t1\n")
 	return err == nil && !zombie
+}
+
+// isOurs reports whether a process runs this test run's own copy of the binary.
+func isOurs(pid int) bool {
+	exe, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+	return exe == Binary()
 }
 
 // Unmounted returns an error if a FUSE mount is anywhere on the machine.
@@ -141,7 +152,7 @@ func fuseMounts(t testing.TB) []string {
 func (m *Machine) close() {
 	if err := m.Run("stop").Err; err != nil {
 		m.t.Error(err)
-		if exe, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", m.pid)); exe == Binary() {
+		if isOurs(m.pid) {
 			_ = unix.Kill(m.pid, unix.SIGKILL)
 		}
 	}

@@ -43,6 +43,7 @@ type Machine struct {
 // daemon, and fails the test for a data race or a mount that was left behind.
 func NewMachine(t testing.TB, name string, agents ...string) *Machine {
 	t.Helper()
+	dependOnSources()
 	root := TempDir(t)
 	home := root.Mkdir(name)
 	m := &Machine{

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -20,6 +22,7 @@ import (
 const (
 	envScratch    = "SKILLCLAW_RIG_SCRATCH"
 	envNamespaces = "SKILLCLAW_RIG_NAMESPACES"
+	envSources    = "SKILLCLAW_RIG_SOURCES"
 )
 
 // An Option changes how Main isolates the tests.
@@ -32,6 +35,7 @@ const LoopbackOnly Option = 1
 // is allowed, the child gets a mount namespace of its own, so that not even a
 // test that panics can leave a mount behind.
 func Main(m *testing.M, options ...Option) {
+	unix.Umask(0o022) // tests compare permissions
 	run := func() (int, error) { return supervise(options) }
 	if os.Getenv(envScratch) != "" {
 		run = func() (int, error) { return runTests(m) }
@@ -81,15 +85,28 @@ func supervise(options []Option) (int, error) {
 }
 
 func build() error {
+	const product = "skillclaw/cmd/skillclaw"
 	args := []string{"build", "-buildvcs=false", "-o", Binary()}
 	if raceEnabled {
 		args = append(args, "-race")
 	}
-	if out, err := exec.Command("go", append(args, "skillclaw/cmd/skillclaw")...).CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", append(args, product)...).CombinedOutput(); err != nil {
 		return fmt.Errorf("building skillclaw: %w\n%s", err, out)
 	}
-	return nil
+	sources, err := exec.Command("go", "list", "-buildvcs=false", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", product).Output()
+	if err != nil {
+		return fmt.Errorf("listing skillclaw's packages: %w", err)
+	}
+	return os.Setenv(envSources, string(sources))
 }
+
+// dependOnSources keeps `go test` from replaying a cached pass after the product
+// has changed. It tracks only what a test imports, or opens while it runs.
+var dependOnSources = sync.OnceFunc(func() {
+	for dir := range strings.Lines(os.Getenv(envSources)) {
+		_, _ = os.ReadDir(strings.TrimSpace(dir))
+	}
+})
 
 func reexec(namespaces uintptr) (*exec.Cmd, error) {
 	self, err := os.Executable()
@@ -105,7 +122,6 @@ func reexec(namespaces uintptr) (*exec.Cmd, error) {
 }
 
 func runTests(m *testing.M) (int, error) {
-	unix.Umask(0o022) // tests compare permissions
 	if hasNamespace(unix.CLONE_NEWNET) {
 		if err := raiseLoopback(); err != nil {
 			return 0, fmt.Errorf("bringing up loopback: %w", err)
@@ -133,15 +149,11 @@ func raiseLoopback() error {
 	return unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, lo)
 }
 
-// killStrays ends the daemons of tests that died before their cleanup. The
-// binary is this run's own copy, so it can match no one else's process.
+// killStrays ends the daemons of tests that died before their cleanup.
 func killStrays() {
-	links, _ := filepath.Glob("/proc/[0-9]*/exe")
-	for _, link := range links {
-		if exe, _ := os.Readlink(link); exe != Binary() {
-			continue
-		}
-		if pid, err := strconv.Atoi(filepath.Base(filepath.Dir(link))); err == nil {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && isOurs(pid) {
 			_ = unix.Kill(pid, unix.SIGKILL)
 		}
 	}
