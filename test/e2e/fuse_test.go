@@ -1,0 +1,123 @@
+//go:build linux
+
+package e2e
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hanwen/go-fuse/v2/posixtest"
+	"golang.org/x/sys/unix"
+
+	"skillclaw/test/rig"
+)
+
+// No test in this file is parallel. Some replace /dev/fuse for the whole of the
+// tests' mount namespace, and the POSIX suite counts this process's descriptors.
+
+// nobody is an ordinary user that every system has.
+const nobody = 65534
+
+// posixExceptions are the cases of go-fuse's suite that the mount can't pass.
+var posixExceptions = map[string]string{
+	"XAttr":               "extended attributes are unsupported, to spare every write a round trip",
+	"XAttrLarge":          "extended attributes are unsupported, to spare every write a round trip",
+	"FcntlFlockLocksFile": "it expects a process to conflict with its own lock, which no local file system does",
+}
+
+func TestTheMountIsAPOSIXFileSystem(t *testing.T) {
+	m := rig.NewMachine(t, "ann", "claude")
+	m.Mount(rig.FUSE)
+	for name := range posixExceptions {
+		if posixtest.All[name] == nil {
+			t.Errorf("the suite no longer has a case %s", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(posixtest.All)) {
+		dir := m.Claude.Mkdir(name)
+		t.Run(name, func(t *testing.T) {
+			if why, ok := posixExceptions[name]; ok {
+				t.Skip(why)
+			}
+			// A case skips itself when it meets a limitation, which would pass unseen.
+			defer func() {
+				if t.Skipped() {
+					t.Error("the case skipped itself: mend the mount, or list it as an exception")
+				}
+			}()
+			posixtest.All[name](t, dir.Path)
+		})
+	}
+}
+
+// replaceFUSEDevice covers /dev/fuse with a node of the test's own, in the
+// private mount namespace. The computer's own node is not changed.
+func replaceFUSEDevice(t *testing.T, perm fs.FileMode) {
+	rig.NeedRoot(t)
+	rig.NeedFUSE(t)
+	var device unix.Stat_t
+	rig.Check(t, unix.Stat("/dev/fuse", &device))
+
+	// The temporary folder's own file system may forbid devices.
+	dir := rig.TempDir(t)
+	rig.Check(t, unix.Mount("tmpfs", dir.Path, "tmpfs", 0, "size=64k"))
+	t.Cleanup(func() { rig.Check(t, unix.Unmount(dir.Path, unix.MNT_DETACH)) })
+	node := dir.Join("fuse")
+	rig.Check(t, unix.Mknod(node, unix.S_IFCHR, int(device.Rdev)))
+	rig.Check(t, os.Chmod(node, perm))
+	rig.Check(t, unix.Mount(node, "/dev/fuse", "", unix.MS_BIND, ""))
+	t.Cleanup(func() { rig.Check(t, unix.Unmount("/dev/fuse", unix.MNT_DETACH)) })
+}
+
+// The mount admits only its owner, so this test does all its work through a shell.
+func TestAnOrdinaryUserCanMount(t *testing.T) {
+	rig.NeedTools(t, "fusermount3")
+	replaceFUSEDevice(t, 0o666)
+	m := rig.NewMachine(t, "ann", "claude", "codex")
+	deploy := m.Claude.Add("deploy")
+	m.Home.WriteMode("store/SKILL.md", rig.Skill("review"), 0o444)
+	m.Home.WriteMode("store/run.sh", "#!/bin/sh\necho ran\n", 0o555)
+	m.RunAs(nobody)
+
+	m.Mount(rig.FUSE)
+	wantEqual(t, "the merged skill", m.Sh(m.Codex, "cat deploy/SKILL.md"), deploy)
+
+	// cp makes each file read-only first, and writes to it afterwards.
+	m.Sh(m.Claude, "cp -R ~/store review")
+	m.Sync()
+	wantEqual(t, "the copy's permissions", m.Sh(m.Claude, "stat -c %a review/SKILL.md"), "444\n")
+	wantEqual(t, "the copied skill", m.Sh(m.Codex, "cat review/SKILL.md"), rig.Skill("review"))
+	wantEqual(t, "the script's output", m.Sh(m.Codex, "review/run.sh"), "ran\n")
+	m.Sh(m.Claude, "if (echo more >>review/SKILL.md); then echo 'wrote to a read-only file'; exit 1; fi")
+
+	// A read-only file still gets updates.
+	m.Sh(m.Codex, `sed -i 's/^3\. .*/3. Edited./' review/SKILL.md`)
+	m.Sync()
+	m.Kill()
+	m.Claude.Want("review/SKILL.md", rig.WithStep(rig.Skill("review"), 3, "Edited."))
+
+	m.Mount(rig.FUSE)
+	m.MustRun("unmount")
+	rig.Check(t, m.Unmounted())
+	m.Codex.Want("deploy/SKILL.md", deploy)
+}
+
+func TestPlainModeIsChosenWhereFUSEIsRefused(t *testing.T) {
+	replaceFUSEDevice(t, 0o600)
+	m := rig.NewMachine(t, "ann", "claude", "codex")
+	m.Claude.Add("deploy")
+	m.RunAs(nobody)
+
+	m.MustRun("mount", "--daemon")
+	m.WantMode(rig.Plain)
+	m.Claude.Await("deploy/SKILL.md", m.Codex.Edit("deploy", 3, "No mount is needed."))
+	m.Stop()
+
+	// Whoever asks for FUSE by name is told, not quietly given something else.
+	m.MustRun("config", "mount.mode", "fuse")
+	wantText(t, strings.ToLower(m.Fail("mount", "--daemon")), "fuse")
+}
