@@ -1,0 +1,125 @@
+package skill
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Header is the part of a SKILL.md's front matter that SkillClaw acts on.
+type Header struct {
+	Name        string `yaml:"name"`
+	Description string `yaml:"description"`
+	Private     bool   `yaml:"private"`
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Normalize returns a SKILL.md as it is compared and shared: UTF-8 with LF and no BOM.
+func Normalize(saved []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
+	if err != nil {
+		return nil, err
+	}
+	text = bytes.TrimLeft(text, "\ufeff")
+	if bytes.IndexByte(text, '\r') >= 0 {
+		text = []byte(lineEnds.Replace(string(text)))
+	}
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return nil, fmt.Errorf("line %d: not UTF-8 text; save the file as UTF-8", number)
+		}
+	}
+	return text, nil
+}
+
+// ParseHeader reads the front matter of a normalized SKILL.md. An error names the line.
+func ParseHeader(doc []byte) (Header, error) {
+	lines, err := frontMatter(doc)
+	if err != nil {
+		return Header{}, err
+	}
+	var header Header
+	if yaml.Unmarshal([]byte(strings.Join(lines, "\n")), &header) != nil {
+		if err := yaml.Unmarshal([]byte(strings.Join(quoteProse(lines), "\n")), &header); err != nil {
+			return Header{}, yamlError(err)
+		}
+	}
+	header.Description = strings.TrimSpace(header.Description)
+	if header.Description == "" {
+		return Header{}, errors.New("line 1: the front matter has no description")
+	}
+	return header, nil
+}
+
+// frontMatter returns the lines before the closing fence, so that YAML's line numbers are the file's.
+func frontMatter(doc []byte) ([]string, error) {
+	var lines []string
+	for raw := range bytes.Lines(doc) {
+		line := strings.TrimRight(string(raw), " \t\n")
+		switch {
+		case len(lines) == 0 && line != "---":
+			return nil, errors.New("line 1: no front matter; the file must start with a line of ---")
+		case len(lines) > 0 && line == "---":
+			return lines, nil
+		}
+		lines = append(lines, line)
+	}
+	if len(lines) == 0 {
+		return nil, errors.New("line 1: the file is empty")
+	}
+	return nil, errors.New("line 1: the front matter is never closed by a line of ---")
+}
+
+// prose matches the values that agents accept and YAML does not, such as
+// "Use when: x" and the argument hint "[file] [mode]".
+var prose = regexp.MustCompile(`^([\w-]+: +)([^"'\[{|># ].*|\[.*\] +[\[<].*[\]>])$`)
+
+// quoteProse puts such values in quotes, with their continuation lines.
+func quoteProse(lines []string) []string {
+	for i := 0; i < len(lines); i++ {
+		m := prose.FindStringSubmatch(lines[i])
+		if m == nil || m[1] == "private: " {
+			continue
+		}
+		lines[i] = m[1] + "'" + strings.ReplaceAll(m[2], "'", "''")
+		for m[1] == "description: " && i+1 < len(lines) && strings.HasPrefix(lines[i+1], " ") {
+			i++
+			lines[i] = strings.ReplaceAll(lines[i], "'", "''")
+		}
+		lines[i] += "'"
+	}
+	return lines
+}
+
+var yamlLine = regexp.MustCompile(`line (\d+): (.*)`)
+
+func yamlError(err error) error {
+	line, cause := "1", strings.TrimPrefix(err.Error(), "yaml: ")
+	if m := yamlLine.FindStringSubmatch(cause); m != nil {
+		line, cause = m[1], m[2]
+	}
+	return fmt.Errorf("line %s: the front matter is not valid YAML: %s", line, cause)
+}
+
+// ReadHeader parses the SKILL.md of a tree.
+func ReadHeader(t Tree, blobs Blobs) (Header, error) {
+	doc, err := blobs.Blob(t.Get(Entrypoint).Hash)
+	if err != nil {
+		return Header{}, err
+	}
+	header, err := ParseHeader(doc)
+	if err != nil {
+		return Header{}, &FileError{Entrypoint, err}
+	}
+	return header, nil
+}
