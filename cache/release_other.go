@@ -1,0 +1,6 @@
+//go:build !linux
+
+package cache
+
+// Release does nothing here: the system trims mapped pages by itself.
+func (c *Cache) Release() {}
