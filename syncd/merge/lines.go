@@ -1,0 +1,82 @@
+// Package merge combines concurrent changes to a skill, and measures how alike two texts are.
+package merge
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
+)
+
+// hunk replaces the lines from start up to end of the base.
+type hunk struct {
+	start, end int
+	lines      []string
+}
+
+func (h hunk) equal(o hunk) bool {
+	return h.start == o.start && h.end == o.end && slices.Equal(h.lines, o.lines)
+}
+
+// before reports whether h can be applied ahead of o without a guess. Two
+// insertions at one place have no order.
+func (h hunk) before(o hunk) bool { return h.end <= o.start && h.start < o.end }
+
+// Text merges two changes to base line by line. It fails if they touch the
+// same lines, or if any of the three is not text.
+func Text(base, mine, theirs []byte) (merged []byte, ok bool) {
+	if !IsText(base) || !IsText(mine) || !IsText(theirs) {
+		return nil, false
+	}
+	old := split(base)
+	a, b := hunks(old, split(mine)), hunks(old, split(theirs))
+	var out []string
+	at := 0
+	for len(a) > 0 || len(b) > 0 {
+		var next hunk
+		switch {
+		case len(b) == 0 || len(a) > 0 && a[0].before(b[0]):
+			next, a = a[0], a[1:]
+		case len(a) == 0 || b[0].before(a[0]):
+			next, b = b[0], b[1:]
+		case a[0].equal(b[0]):
+			next, a, b = a[0], a[1:], b[1:]
+		default:
+			return nil, false
+		}
+		out = append(append(out, old[at:next.start]...), next.lines...)
+		at = next.end
+	}
+	return []byte(strings.Join(append(out, old[at:]...), "\n")), true
+}
+
+// IsText reports whether data can be merged and shown by line.
+func IsText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
+
+// split leaves the line ends out, so that a missing final one can't join two lines.
+func split(text []byte) []string { return strings.Split(string(text), "\n") }
+
+func hunks(old, changed []string) []hunk {
+	var out []hunk
+	for _, d := range lcs.DiffLines(old, changed) {
+		out = append(out, hunk{d.Start, d.End, changed[d.ReplStart:d.ReplEnd]})
+	}
+	return out
+}
+
+// LineDistance counts the lines to delete and insert to turn a into b.
+func LineDistance(a, b []byte) int { return distance(split(a), split(b)) }
+
+// WordDistance counts the words to delete and insert to turn a into b.
+func WordDistance(a, b []byte) int {
+	return distance(strings.Fields(string(a)), strings.Fields(string(b)))
+}
+
+func distance(a, b []string) (n int) {
+	for _, d := range lcs.DiffLines(a, b) {
+		n += d.End - d.Start + d.ReplEnd - d.ReplStart
+	}
+	return n
+}

@@ -1,0 +1,75 @@
+package reconcile
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"skillclaw/fs/skill"
+	"skillclaw/syncd/merge"
+)
+
+const maxOlder = 8
+
+// Older holds, by path, the contents that updates have replaced since the file
+// was last saved in this folder, oldest first. An open editor may still show one.
+type Older map[string][]skill.File
+
+// Replaced notes an update of the folder from one tree to another.
+func (o Older) Replaced(from, to skill.Tree) Older {
+	next := Older{}
+	for _, was := range from {
+		now, files := to.Get(was.Path), o[was.Path]
+		if now.Hash != was.Hash && !slices.Contains(files, was) {
+			files = append(slices.Clone(files), was)
+		}
+		if len(files) > maxOlder {
+			files = slices.Delete(files, 1, 2) // the oldest stays: editors are left open for weeks
+		}
+		if now.Exists() && len(files) > 0 {
+			next[was.Path] = files
+		}
+	}
+	return next
+}
+
+// Saved notes that the folder's user changed base into saved.
+func (o Older) Saved(base, saved skill.Tree) Older {
+	next := maps.Clone(o)
+	maps.DeleteFunc(next, func(path string, _ []skill.File) bool { return base.Get(path).Hash != saved.Get(path).Hash })
+	return next
+}
+
+// refresh returns a saved file as it would be had its editor shown the base.
+func refresh(older []skill.File, base, saved skill.File, blobs merge.Blobs) (skill.File, error) {
+	if !saved.Exists() || !base.Exists() || saved.Hash == base.Hash {
+		return saved, nil
+	}
+	if slices.ContainsFunc(older, func(f skill.File) bool { return f.Hash == saved.Hash }) {
+		return saved, merge.Conflict(saved.Path + " went back to an older version; an editor may have been open on it")
+	}
+	savedText, err := blobs.Blob(saved.Hash)
+	if err != nil || !merge.IsText(savedText) {
+		return saved, err
+	}
+	baseText, err := blobs.Blob(base.Hash)
+	if err != nil {
+		return saved, err
+	}
+	origin, originText, nearest := base, baseText, merge.LineDistance(baseText, savedText)
+	for _, f := range slices.Backward(older) {
+		text, err := blobs.Blob(f.Hash)
+		if err != nil {
+			return saved, err
+		}
+		if d := merge.LineDistance(text, savedText); d < nearest {
+			origin, originText, nearest = f, text, d
+		}
+	}
+	origin.Exec = base.Exec // an editor keeps the mode that it finds
+	merged, err := merge.File(origin, saved, base, blobs)
+	if errors.As(err, new(merge.Conflict)) && merge.WordDistance(baseText, savedText) < merge.WordDistance(originText, savedText) {
+		return saved, nil // a correction to lines that the update brought, so it was seen
+	}
+	return merged, err
+}
