@@ -1,0 +1,157 @@
+// Package folder scans, watches and writes one agent's skills folder. It works
+// through a descriptor opened before anything is mounted there, so it always
+// sees the real files. Paths are slash-separated and relative to the folder.
+package folder
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"skillclaw/platform/agents"
+)
+
+// Quiet is how long a file must be left alone before it counts as saved.
+const Quiet = 100 * time.Millisecond
+
+// Why a directory gives no skill, or can't be written just now.
+var (
+	ErrAbsent       = errors.New("no such skill folder")
+	ErrNoEntrypoint = errors.New("the folder has no SKILL.md")
+	ErrForeign      = errors.New("the agent or another served folder owns it")
+	ErrChanged      = errors.New("a file is open or has changed")
+)
+
+// Overlay is a mount over the folder, which must hear of what happens under it.
+type Overlay interface {
+	// Writers returns those of the files that a process has open for writing.
+	Writers(paths []string) ([]string, error)
+	// Replace runs a change that replaces or removes path. Open files keep the old content.
+	Replace(path string, change func() error) error
+	// Move runs a change that renames a directory.
+	Move(from, to string, change func() error) error
+	// Refresh drops what the kernel has cached of path; of everything, for ".".
+	Refresh(path string)
+	// Wake makes watchers of the mount notice these paths.
+	Wake(paths []string)
+}
+
+// Options describe a folder to Open.
+type Options struct {
+	Agent agents.Agent
+	// Served lists the resolved paths of all served folders. Links are never followed into one.
+	Served func() []string
+	// Changed is called from another goroutine when Changes has something to return.
+	Changed func()
+}
+
+// Folder is an open, locked skills folder. One goroutine may use it at a time,
+// besides Watched.
+type Folder struct {
+	path    string
+	opts    Options
+	root    *os.Root
+	dir     *os.File
+	lock    io.Closer
+	watcher *watcher
+	overlay Overlay
+	bundled map[string]bool
+	staged  int // names temporary files
+}
+
+// Open takes the folder at a resolved path. It fails, naming the owner, if another daemon has it.
+func Open(path string, opts Options) (_ *Folder, err error) {
+	f := &Folder{path: path, opts: opts}
+	defer func() {
+		if err != nil {
+			f.Close()
+			err = fmt.Errorf("%s: %w", path, err)
+		}
+	}()
+	if f.root, err = os.OpenRoot(path); err != nil {
+		return nil, err
+	}
+	if f.dir, err = f.root.Open("."); err != nil {
+		return nil, err
+	}
+	if f.lock, err = lock(f.root); err != nil {
+		return nil, err
+	}
+	f.watcher = newWatcher(underneath(f.dir, path), opts.Changed)
+	f.watcher.add(".", "")
+	return f, nil
+}
+
+// Close releases the folder.
+func (f *Folder) Close() {
+	if f.watcher != nil {
+		f.watcher.close()
+	}
+	if f.lock != nil {
+		_ = f.lock.Close()
+	}
+	if f.root != nil {
+		_, _ = f.dir.Close(), f.root.Close()
+	}
+}
+
+// Path is the folder's resolved path.
+func (f *Folder) Path() string { return f.path }
+
+// Categories reports whether skills sit under category folders here.
+func (f *Folder) Categories() bool { return f.opts.Agent.Categories }
+
+// Dir is the real directory, for a mount to serve.
+func (f *Folder) Dir() *os.File { return f.dir }
+
+// Cover tells the folder of the mount over it. Call it before any scan.
+func (f *Folder) Cover(o Overlay) {
+	f.overlay = o
+	f.watcher.observe(o.Refresh)
+}
+
+// Watched reports whether changes directly inside dir are noticed.
+func (f *Folder) Watched(dir string) bool { return f.watcher.has(dir) }
+
+// Changes returns the paths that changed since the last call; "." means that any may have.
+func (f *Folder) Changes() []string { return f.watcher.drain() }
+
+// Blind returns why changes may go unnoticed, in which case the folder must be polled.
+func (f *Folder) Blind() error { return f.watcher.failure() }
+
+// Seeding reports whether the agent may be in the middle of installing its own
+// skills, which it lists only when it has copied them all.
+func (f *Folder) Seeding() bool {
+	return f.opts.Agent.Bundled != nil && time.Since(f.watcher.lastCreate()) < time.Second
+}
+
+// Displaced reports whether the path no longer leads to the folder that was opened.
+func (f *Folder) Displaced() bool {
+	if f.overlay != nil {
+		return false // a mount point can't be removed, and looking would enter the mount
+	}
+	now, err := os.Stat(f.path)
+	opened, openedErr := f.dir.Stat()
+	return errors.Is(err, fs.ErrNotExist) || err == nil && openedErr == nil && !os.SameFile(now, opened)
+}
+
+// Begin starts a pass over the folder, by reading which skills are the agent's own.
+func (f *Folder) Begin() (err error) {
+	if f.Displaced() {
+		return errors.New("the folder was removed or replaced")
+	}
+	if f.opts.Agent.Bundled != nil {
+		f.bundled, err = f.opts.Agent.Bundled(f.root.FS())
+	}
+	return err
+}
+
+const anotherDaemon = "another SkillClaw daemon"
+
+// Taken is the refusal of a folder that has an owner.
+func Taken(owner string) error {
+	return fmt.Errorf("already served by %s; stop that one or unmount the folder there", owner)
+}

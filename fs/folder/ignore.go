@@ -1,0 +1,70 @@
+package folder
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+)
+
+const (
+	tempPrefix = ".skillclaw-"
+	gitIgnore  = ".gitignore"
+)
+
+// Names that are never synced and never disturbed, at any depth.
+var (
+	ignoredNames = []string{
+		".git", ".hg", ".svn", ".jj",
+		"node_modules", ".venv", "venv", "site-packages",
+		"__pycache__", ".cache", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".ipynb_checkpoints",
+		".env", ".envrc", ".direnv", ".idea", ".history",
+		".DS_Store", "Thumbs.db", "desktop.ini", "Icon\r",
+		"4913", // vim's test of whether it may write here
+	}
+	ignoredPrefixes = []string{tempPrefix, ".#", "._", ".~lock.", "~$", ".goutputstream-", ".nfs", ".fuse_hidden"}
+	ignoredSuffixes = []string{
+		"~", ".bak", ".orig", ".rej", ".tmp", ".swx", ".kate-swp", ".crswap", "___jb_tmp___", "___jb_old___",
+		".pyc", ".pyo", ":Zone.Identifier",
+	}
+	ignoredPatterns = []string{".*.sw[a-p]", "#*#", "*.tmp.*"}
+	envExamples     = []string{".env.example", ".env.sample", ".env.template"}
+
+	// A directory that holds one of these is a virtual environment or a cache, whatever its name.
+	ignoredMarkers = []string{"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
+)
+
+// Ignored reports whether a file or directory of this name is never synced.
+func Ignored(name string) bool {
+	return slices.Contains(ignoredNames, name) ||
+		strings.HasPrefix(name, ".env.") && !slices.Contains(envExamples, name) ||
+		slices.ContainsFunc(ignoredPrefixes, func(p string) bool { return strings.HasPrefix(name, p) }) ||
+		slices.ContainsFunc(ignoredSuffixes, func(s string) bool { return strings.HasSuffix(name, s) }) ||
+		slices.ContainsFunc(ignoredPatterns, func(p string) bool { ok, _ := path.Match(p, name); return ok })
+}
+
+func ignoredDir(entries []fs.DirEntry) bool {
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return slices.Contains(ignoredMarkers, e.Name()) })
+}
+
+// outside reports whether a name above the skills can be neither a skill nor a category.
+func (f *Folder) outside(name string) bool {
+	return name[0] == '.' || Ignored(name) ||
+		slices.ContainsFunc(f.opts.Agent.State, func(p string) bool { ok, _ := path.Match(p, name); return ok })
+}
+
+// parseIgnore reads the .gitignore of a directory in a skill.
+func parseIgnore(dir string, text []byte) (patterns []gitignore.Pattern) {
+	var domain []string
+	if dir != "." {
+		domain = strings.Split(dir, "/")
+	}
+	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
+			patterns = append(patterns, gitignore.ParsePattern(line, domain))
+		}
+	}
+	return patterns
+}

@@ -1,0 +1,357 @@
+package folder
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
+	"skillclaw/fs/skill"
+)
+
+// Blobs holds the contents that a scan reads.
+type Blobs interface {
+	skill.Blobs
+	PutBlob([]byte) (skill.Hash, error)
+}
+
+// Stat is what tells, without reading a file, that it has not changed.
+type Stat struct {
+	Length int64  `json:"length"`
+	Mtime  int64  `json:"mtime"`
+	Ctime  int64  `json:"ctime,omitempty"`
+	Inode  uint64 `json:"inode,omitempty"`
+}
+
+// Stamp ties a file on disk to its content.
+type Stamp struct {
+	skill.File
+	Stat
+	Saved string `json:"saved,omitempty"` // its name on disk, if that is not Path
+}
+
+// Stamps are sorted by path.
+type Stamps []Stamp
+
+func (s Stamps) get(path string) Stamp {
+	if i, ok := slices.BinarySearchFunc(s, path, func(s Stamp, path string) int { return strings.Compare(s.Path, path) }); ok {
+		return s[i]
+	}
+	return Stamp{}
+}
+
+func (s Stamps) sort() {
+	slices.SortFunc(s, func(a, b Stamp) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// Tree is the version that the stamped files make.
+func (s Stamps) Tree() skill.Tree {
+	tree := make(skill.Tree, len(s))
+	for i, stamp := range s {
+		tree[i] = stamp.File
+	}
+	return tree
+}
+
+// Snapshot is a skill as a scan found it.
+type Snapshot struct {
+	Stamps  Stamps
+	Unsaved []string // files that are being written, which Stamps lacks
+	Moving  bool     // a file was added, renamed or deleted a moment ago
+	Linked  bool     // the directory is a link, and must not be written through
+	Skipped []error  // what is not shared although its owner may expect so
+}
+
+var errLink = errors.New("not shared: it is a link, and not to a shared file of this skill")
+
+// Scan reads the skill at dir into blobs, except for the files that match
+// their known stamps. A fault in one file is a *skill.FileError.
+func (f *Folder) Scan(dir string, known Stamps, blobs Blobs) (Snapshot, error) {
+	root, linked, err := f.openSkill(dir)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	defer root.Close()
+	if f.bundled[path.Base(dir)] {
+		return Snapshot{}, ErrForeign
+	}
+	s := &scan{folder: f, root: root, dir: dir, linked: linked, known: known, blobs: blobs}
+	s.Linked = linked != ""
+	if err := s.walk(".", nil); err != nil {
+		return Snapshot{}, err
+	}
+	if err := s.readAll(); err != nil {
+		return Snapshot{}, err
+	}
+	if len(f.bundled) > 0 {
+		// The agent lists its own skills by the name in their front matter.
+		if header, err := skill.ReadHeader(s.Stamps.Tree(), blobs); err == nil && f.bundled[header.Name] {
+			return Snapshot{}, ErrForeign
+		}
+	}
+	return s.Snapshot, nil
+}
+
+// scan is one Scan in progress.
+type scan struct {
+	Snapshot
+	folder      *Folder
+	root        *os.Root
+	dir, linked string
+	known       Stamps
+	blobs       Blobs
+	found       Stamps // without their content
+	links       Stamps
+	size        int64
+}
+
+// walk lists a directory's files, and refuses a skill past a limit before anything is read.
+func (s *scan) walk(dir string, patterns []gitignore.Pattern) error {
+	real := ""
+	if s.linked != "" {
+		real = filepath.Join(s.linked, dir)
+	}
+	s.folder.watcher.add(path.Join(s.dir, dir), real) // before listing, so that no change falls between
+	entries, err := readDir(s.root, dir)
+	if err != nil {
+		return s.fault(dir, err)
+	}
+	if dir == "." {
+		s.sweep(entries)
+		if !slices.ContainsFunc(entries, isEntrypoint) {
+			return ErrNoEntrypoint
+		}
+	} else if ignoredDir(entries) {
+		return nil
+	}
+	if info, err := s.root.Lstat(dir); err != nil || recent(statOf(info)) {
+		s.Moving = true
+	}
+	if patterns, err = s.addPatterns(dir, entries, patterns); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		name := path.Join(dir, e.Name())
+		entrypoint := dir == "." && isEntrypoint(e)
+		if Ignored(e.Name()) || len(patterns) > 0 && gitignore.NewMatcher(patterns).Match(strings.Split(name, "/"), e.IsDir()) {
+			if entrypoint {
+				return &skill.FileError{Path: name, Err: errors.New("the skill's .gitignore names it, so the skill is not synced")}
+			}
+			continue
+		}
+		if e.IsDir() {
+			err = s.walk(name, patterns)
+		} else {
+			err = s.list(name, entrypoint)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sweep removes the temporary files that a crash left.
+func (s *scan) sweep(entries []fs.DirEntry) {
+	for _, e := range entries {
+		if s.linked == "" && strings.HasPrefix(e.Name(), tempPrefix) {
+			_ = s.root.Remove(e.Name())
+		}
+	}
+}
+
+func (s *scan) addPatterns(dir string, entries []fs.DirEntry, patterns []gitignore.Pattern) ([]gitignore.Pattern, error) {
+	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == gitIgnore && e.Type().IsRegular() }) {
+		return patterns, nil
+	}
+	name := path.Join(dir, gitIgnore)
+	info, err := s.root.Lstat(name)
+	if err == nil {
+		err = skill.CheckSize(1, info.Size())
+	}
+	if err != nil {
+		return nil, s.fault(name, err)
+	}
+	var text []byte
+	if known := s.known.get(name); known.Stat == statOf(info) {
+		text, err = s.blobs.Blob(known.Hash)
+	} else {
+		text, err = s.root.ReadFile(name)
+	}
+	return slices.Concat(patterns, parseIgnore(dir, text)), s.fault(name, err)
+}
+
+func (s *scan) list(name string, entrypoint bool) error {
+	info, err := s.root.Lstat(name) // not DirEntry.Info, which may go by path and so through the mount
+	if err != nil {
+		return s.fault(name, err)
+	}
+	stamp := Stamp{File: skill.File{Path: name}, Stat: statOf(info)}
+	if entrypoint && name != skill.Entrypoint {
+		stamp.Path, stamp.Saved = skill.Entrypoint, name
+	}
+	stamp.Exec = executable(info, s.known.get(stamp.Path).Exec)
+	switch {
+	case info.Mode()&fs.ModeSymlink != 0:
+		s.links = append(s.links, stamp)
+	case !info.Mode().IsRegular():
+		return nil
+	case entrypoint && info.Size() > skill.MaxDocumentSize:
+		return &skill.FileError{Path: name, Err: skill.ErrLongDocument}
+	default:
+		s.found = append(s.found, stamp)
+		s.size += info.Size()
+	}
+	return skill.CheckSize(len(s.found)+len(s.links), s.size)
+}
+
+// fault blames a file for err. One that has vanished since it was listed only means that the skill is changing.
+func (s *scan) fault(name string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case missing(err):
+		return ErrChanged
+	}
+	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) && !filepath.IsAbs(pathErr.Path) {
+		err = pathErr.Err
+	}
+	return &skill.FileError{Path: name, Err: err}
+}
+
+func (s *scan) readAll() error {
+	var changed []string
+	for _, stamp := range s.found {
+		if s.known.get(stamp.Path).Stat != stamp.Stat {
+			changed = append(changed, path.Join(s.dir, stamp.name()))
+		}
+	}
+	open, err := s.folder.writers(changed)
+	if err != nil {
+		return err
+	}
+	for _, stamp := range s.found {
+		known := s.known.get(stamp.Path)
+		stamp.Hash, stamp.Size = known.Hash, known.Size
+		if known.Stat != stamp.Stat {
+			err := ErrChanged
+			if !recent(stamp.Stat) && !slices.Contains(open, path.Join(s.dir, stamp.name())) {
+				err = s.read(&stamp)
+			}
+			if errors.Is(err, ErrChanged) {
+				s.Unsaved = append(s.Unsaved, stamp.Path)
+				continue
+			}
+			if err != nil {
+				return err
+			}
+		}
+		s.Stamps = append(s.Stamps, stamp)
+	}
+	s.Stamps.sort()
+	return s.addLinks()
+}
+
+func (s *scan) read(stamp *Stamp) error {
+	file, err := s.root.OpenFile(stamp.name(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return s.fault(stamp.name(), err)
+	}
+	defer file.Close()
+	if HasWriter(file) {
+		return ErrChanged
+	}
+	data := make([]byte, stamp.Length)
+	_, err = io.ReadFull(file, data)
+	if info, statErr := file.Stat(); statErr != nil || statOf(info) != stamp.Stat {
+		return ErrChanged
+	}
+	if err == nil && stamp.Path == skill.Entrypoint {
+		data, err = skill.Normalize(data)
+	}
+	if err != nil {
+		return s.fault(stamp.name(), err)
+	}
+	stamp.Size = int64(len(data))
+	stamp.Hash, err = s.blobs.PutBlob(data)
+	return err
+}
+
+// addLinks shares a link to a shared file as a copy of it. No link is ever followed.
+func (s *scan) addLinks() error {
+	files := s.Stamps
+	for _, link := range s.links {
+		target, err := s.root.Readlink(link.name())
+		if err != nil {
+			return s.fault(link.name(), err)
+		}
+		name := path.Join(path.Dir(link.Path), filepath.ToSlash(target))
+		source := files.get(name)
+		switch {
+		case slices.Contains(s.Unsaved, name):
+			s.Unsaved = append(s.Unsaved, link.Path)
+			continue
+		case (!source.Exists() || filepath.IsAbs(target)) && link.Path == skill.Entrypoint:
+			return s.fault(link.name(), errLink)
+		case !source.Exists() || filepath.IsAbs(target):
+			s.Skipped = append(s.Skipped, s.fault(link.Path, errLink))
+			continue
+		}
+		link.Hash, link.Size, link.Exec = source.Hash, source.Size, source.Exec
+		if link.Path == skill.Entrypoint {
+			if err := s.normalizeLinked(&link); err != nil {
+				return s.fault(link.name(), err)
+			}
+		}
+		s.Stamps = append(s.Stamps, link)
+	}
+	s.Stamps.sort()
+	return nil
+}
+
+func (s *scan) normalizeLinked(link *Stamp) error {
+	data, err := s.blobs.Blob(link.Hash)
+	if err != nil {
+		return err
+	}
+	if data, err = skill.Normalize(data); err != nil {
+		return err
+	}
+	link.Size = int64(len(data))
+	link.Hash, err = s.blobs.PutBlob(data)
+	return err
+}
+
+// name is the file's path on disk.
+func (s Stamp) name() string {
+	if s.Saved != "" {
+		return s.Saved
+	}
+	return s.Path
+}
+
+// recent reports whether a file changed too lately to be trusted: its writer
+// may go on, and within one tick of the clock its stat would not show that.
+func recent(s Stat) bool {
+	changed := s.Ctime
+	if changed == 0 {
+		changed = s.Mtime
+	}
+	return time.Since(time.Unix(0, changed)).Abs() < Quiet
+}
+
+// writers returns the files that are open for writing through the mount, if there is one.
+func (f *Folder) writers(paths []string) ([]string, error) {
+	if f.overlay == nil || len(paths) == 0 {
+		return nil, nil
+	}
+	return f.overlay.Writers(paths)
+}

@@ -1,0 +1,14 @@
+package folder
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+func statOf(info fs.FileInfo) Stat {
+	st := info.Sys().(*syscall.Stat_t)
+	return Stat{Length: st.Size, Mtime: st.Mtimespec.Nano(), Ctime: st.Ctimespec.Nano(), Inode: st.Ino}
+}
+
+func lockOwner(*os.File) string { return anotherDaemon }

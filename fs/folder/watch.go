@@ -1,0 +1,194 @@
+package folder
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// watcher gathers the paths that change in the directories that scans have visited.
+type watcher struct {
+	base   string // leads to the real folder, even under a mount
+	notify *fsnotify.Watcher
+	signal func()
+
+	mu       sync.Mutex
+	dirs     map[string]string   // watched directory to its path outside the folder, if it is linked
+	linked   map[string][]string // the reverse
+	changed  map[string]struct{}
+	created  time.Time
+	timer    *time.Timer
+	observer func(path string)
+	err      error
+}
+
+func newWatcher(base string, signal func()) *watcher {
+	w := &watcher{
+		base: base, signal: signal,
+		dirs: map[string]string{}, linked: map[string][]string{}, changed: map[string]struct{}{},
+	}
+	if w.notify, w.err = fsnotify.NewWatcher(); w.err == nil {
+		go w.run()
+	}
+	return w
+}
+
+func (w *watcher) close() {
+	if w.notify != nil {
+		_ = w.notify.Close()
+	}
+}
+
+func (w *watcher) run() {
+	for {
+		select {
+		case event, ok := <-w.notify.Events:
+			if !ok {
+				return
+			}
+			for _, p := range w.paths(event.Name) {
+				if p != "." || event.Has(fsnotify.Remove|fsnotify.Rename) {
+					w.record(p, event.Op)
+				}
+			}
+		case _, ok := <-w.notify.Errors:
+			if !ok {
+				return
+			}
+			w.record(".", fsnotify.Rename) // events were lost, so no watch can be trusted
+		}
+	}
+}
+
+// paths returns the names in the folder of the file that an event names.
+func (w *watcher) paths(name string) []string {
+	if Within(name, w.base) {
+		return []string{path.Join(".", filepath.ToSlash(name[len(w.base):]))}
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	paths := slices.Clone(w.linked[name])
+	for _, dir := range w.linked[filepath.Dir(name)] {
+		paths = append(paths, path.Join(dir, filepath.Base(name)))
+	}
+	return paths
+}
+
+func (w *watcher) record(p string, op fsnotify.Op) {
+	w.mu.Lock()
+	// A watch follows its directory, so it is stale once the name means another.
+	if real, ok := w.dirs[p]; ok && op == fsnotify.Remove && real == "" {
+		w.remove(p) // it was empty, so nothing is watched below
+	} else if ok && op.Has(fsnotify.Create|fsnotify.Remove|fsnotify.Rename) {
+		w.removeTree(p)
+	}
+	if op.Has(fsnotify.Create) && p[0] != '.' {
+		w.created = time.Now()
+	}
+	w.changed[p] = struct{}{}
+	if w.timer == nil {
+		w.timer = time.AfterFunc(Quiet, w.signal)
+	}
+	observer := w.observer
+	w.mu.Unlock()
+	if observer != nil {
+		observer(p)
+	}
+}
+
+func (w *watcher) realPath(dir, real string) string {
+	if real != "" {
+		return real
+	}
+	return filepath.Join(w.base, dir)
+}
+
+// add watches a directory. real is its path if that lies outside the folder.
+func (w *watcher) add(dir, real string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if known, ok := w.dirs[dir]; w.notify == nil || ok && known == real {
+		return
+	}
+	if err := w.notify.Add(w.realPath(dir, real)); err != nil {
+		if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EMFILE) {
+			w.err = fmt.Errorf("the system allows no more file watches (%w)", err)
+		}
+		return // a scan reports a directory that it can't read
+	}
+	w.dirs[dir] = real
+	if real != "" {
+		w.linked[real] = append(w.linked[real], dir)
+	}
+}
+
+func (w *watcher) remove(dir string) {
+	real := w.dirs[dir]
+	delete(w.dirs, dir)
+	if others := slices.DeleteFunc(w.linked[real], func(d string) bool { return d == dir }); len(others) > 0 {
+		w.linked[real] = others
+		return
+	}
+	delete(w.linked, real)
+	_ = w.notify.Remove(w.realPath(dir, real)) // the kernel may have dropped it already
+}
+
+func (w *watcher) removeTree(top string) {
+	for dir := range w.dirs {
+		if dir != "." && (top == "." || dir == top || strings.HasPrefix(dir, top+"/")) {
+			w.remove(dir)
+		}
+	}
+}
+
+func (w *watcher) forget(dir string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.removeTree(dir)
+}
+
+func (w *watcher) observe(fn func(path string)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.observer = fn
+}
+
+func (w *watcher) drain() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.timer == nil {
+		return nil
+	}
+	w.timer.Stop()
+	paths := slices.Sorted(maps.Keys(w.changed))
+	w.timer, w.changed = nil, map[string]struct{}{}
+	return paths
+}
+
+func (w *watcher) has(dir string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, ok := w.dirs[dir]
+	return ok
+}
+
+func (w *watcher) lastCreate() time.Time {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.created
+}
+
+func (w *watcher) failure() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.err
+}

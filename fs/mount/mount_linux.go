@@ -1,0 +1,258 @@
+package mount
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"skillclaw/fs/folder"
+)
+
+const (
+	maxWrite = 128 << 10
+	// warmDelay lets a burst of changes end, and short timeouts run out, before the cache is filled again.
+	warmDelay = 400 * time.Millisecond
+)
+
+// Mount is a folder served through FUSE. It is the folder's Overlay.
+type Mount struct {
+	path   string
+	fs     *fileSystem
+	server *fuse.Server
+	helper *Helper
+
+	mu    sync.Mutex
+	cold  map[string]struct{} // paths to warm; nil until Warm is called
+	timer *time.Timer
+}
+
+// Cover mounts over a folder.
+func (h *Helper) Cover(f *folder.Folder) (_ *Mount, err error) {
+	// The mount has its own descriptor, since it outlives the folder while a process still uses it.
+	dir, err := unix.FcntlInt(f.Dir().Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	m := &Mount{path: f.Path(), helper: h}
+	m.fs = &fileSystem{RawFileSystem: fuse.NewDefaultRawFileSystem(), tree: newTree(dir), watched: f.Watched}
+	if err := m.mount(); err != nil {
+		return nil, errors.Join(err, unix.Close(dir))
+	}
+	go func() {
+		m.server.Serve()
+		m.fs.mu.Lock()
+		defer m.fs.mu.Unlock()
+		for _, n := range m.fs.nodes {
+			n.release()
+		}
+		_, m.fs.dir = unix.Close(dir), -1
+	}()
+	f.Cover(m)
+	return m, nil
+}
+
+func (m *Mount) mount() error {
+	probe, err := m.fs.openPath(".", unix.O_PATH)
+	if err != nil {
+		return fmt.Errorf("the mount needs Linux 5.8 or later: %w", err)
+	}
+	_ = unix.Close(probe)
+	device, err := unix.Open("/dev/fuse", unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return fmt.Errorf("open /dev/fuse: %w", err)
+	}
+	if _, err := m.helper.call(request{Op: opGuard, Mount: m.path}); err != nil {
+		return errors.Join(err, unix.Close(device))
+	}
+	// go-fuse can mount(2) by itself, but children would then inherit its descriptor and keep a dead mount alive.
+	source, target := sourceOf(os.Getpid()), fmt.Sprintf("/dev/fd/%d", device)
+	options := fmt.Sprintf("fd=%d,rootmode=40000,user_id=%d,group_id=%d,max_read=%d,default_permissions",
+		device, os.Geteuid(), os.Getegid(), maxWrite)
+	if unix.Mount(source, m.path, fsType, unix.MS_NOSUID|unix.MS_NODEV, options) != nil {
+		_, target = unix.Close(device), m.path // an ordinary user mounts through fusermount
+	}
+	// Server.WaitMount is never called: it enters the mount.
+	m.server, err = fuse.NewServer(m.fs, target, &fuse.MountOptions{
+		Name: fsName, FsName: source, Options: []string{"default_permissions"}, MaxWrite: maxWrite,
+		DisableXAttrs: true, DisableReadDirPlus: true, DisableSplice: true, EnableSymlinkCaching: true,
+		Logger: slog.NewLogLogger(m.helper.log.Handler(), slog.LevelDebug),
+	})
+	if err != nil {
+		return errors.Join(err, detach(m.path, os.Getpid()))
+	}
+	return nil
+}
+
+// Unmount gives the folder back at once. Files that are still open in the mount work until the daemon exits.
+func (m *Mount) Unmount() error {
+	m.mu.Lock()
+	m.cold = nil
+	m.mu.Unlock()
+	return detach(m.path, os.Getpid())
+}
+
+// Writers implements folder.Overlay.
+func (m *Mount) Writers(paths []string) ([]string, error) {
+	m.fs.mu.Lock()
+	known := slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return m.fs.find(p) == nil })
+	m.fs.mu.Unlock()
+	if len(known) == 0 {
+		return nil, nil
+	}
+	return m.helper.call(request{Op: opWriters, Mount: m.path, Paths: known})
+}
+
+// Replace implements folder.Overlay.
+func (m *Mount) Replace(p string, change func() error) error {
+	m.fs.mu.Lock()
+	n := m.fs.find(p)
+	err := m.fs.displace(n, change)
+	if n != nil && n.parent == nil {
+		n.successor = &p
+	}
+	m.fs.mu.Unlock()
+	if err == nil {
+		m.invalidateName(p)
+	}
+	return err
+}
+
+// Move implements folder.Overlay.
+func (m *Mount) Move(from, to string, change func() error) error {
+	m.fs.mu.Lock()
+	err := change()
+	if n := m.fs.find(from); err == nil {
+		n.detach()
+		m.fs.find(to).detach()
+		n.attach(m.fs.parentOf(to), path.Base(to))
+	}
+	m.fs.mu.Unlock()
+	m.invalidateName(from)
+	m.invalidateName(to)
+	return err
+}
+
+// invalidateName makes the kernel look a name up again, and list its directory again.
+func (m *Mount) invalidateName(p string) {
+	m.fs.mu.Lock()
+	parent := m.fs.parentOf(p)
+	m.fs.mu.Unlock()
+	if parent != nil { // the kernel may wait for a request in progress, so the lock is not held
+		m.server.EntryNotify(parent.id, path.Base(p))
+		m.server.InodeNotify(parent.id, 0, 0)
+	}
+	m.chill(p)
+}
+
+// Refresh implements folder.Overlay. It leaves a name alone that the kernel has
+// right, as after a change through the mount: dropping a directory's would
+// take it from under the processes that work in it.
+func (m *Mount) Refresh(p string) {
+	if p == "." {
+		m.refreshAll()
+		return
+	}
+	m.fs.mu.Lock()
+	n, parent := m.fs.find(p), m.fs.parentOf(p)
+	right := n != nil && m.fs.current(n) || n == nil && (parent == nil || !m.fs.exists(p))
+	if !right {
+		n.detach()
+	}
+	m.fs.mu.Unlock()
+	if !right {
+		m.invalidateName(p)
+		return
+	}
+	if n != nil {
+		m.server.InodeNotify(n.id, 0, 0)
+	}
+	if parent != nil { // its listing may be cached with no node for this name
+		m.server.InodeNotify(parent.id, 0, 0)
+	}
+	if p[0] != '.' {
+		m.chill(p)
+	}
+}
+
+// refreshAll checks every name that the kernel knows, or may know to be absent.
+func (m *Mount) refreshAll() {
+	var paths []string
+	m.fs.mu.Lock()
+	for _, n := range m.fs.nodes {
+		dir := m.fs.path(n)
+		if dir == "" {
+			continue
+		}
+		if n != m.fs.root {
+			paths = append(paths, dir)
+		}
+		if fd, err := m.fs.openPath(dir, unix.O_RDONLY|unix.O_DIRECTORY); err == nil {
+			real := os.NewFile(uintptr(fd), dir)
+			names, _ := real.Readdirnames(-1)
+			_ = real.Close()
+			for _, name := range names {
+				if n.children[name] == nil {
+					paths = append(paths, path.Join(dir, name))
+				}
+			}
+		}
+	}
+	m.fs.mu.Unlock()
+	for _, p := range paths {
+		m.Refresh(p)
+	}
+}
+
+// Wake implements folder.Overlay. Only a change made through a mount raises an event on it.
+func (m *Mount) Wake(paths []string) {
+	if _, err := m.helper.call(request{Op: opTouch, Mount: m.path, Paths: paths}); err != nil {
+		m.helper.log.Warn("running agents were not told of a change", "folder", m.path, "error", err)
+	}
+}
+
+// Warm fills the kernel's cache in the background, and keeps it filled from now on.
+func (m *Mount) Warm() {
+	m.mu.Lock()
+	m.cold = map[string]struct{}{}
+	m.mu.Unlock()
+	m.chill(".")
+}
+
+// chill notes that the kernel has forgotten something about p.
+func (m *Mount) chill(p string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.cold == nil {
+		return
+	}
+	m.cold[p] = struct{}{}
+	if m.timer == nil {
+		m.timer = time.AfterFunc(warmDelay, m.warm)
+	}
+	m.timer.Reset(warmDelay)
+}
+
+func (m *Mount) warm() {
+	m.mu.Lock()
+	var paths []string
+	for p := range m.cold {
+		if m.fs.watched(path.Dir(p)) {
+			paths = append(paths, p)
+		}
+	}
+	if m.cold != nil {
+		m.cold = map[string]struct{}{}
+	}
+	m.mu.Unlock()
+	if len(paths) > 0 {
+		_, _ = m.helper.call(request{Op: opWarm, Mount: m.path, Paths: paths}) // a cold cache is only slower
+	}
+}

@@ -1,0 +1,80 @@
+// Package agents knows where each agent keeps its skills, and what else it keeps there.
+package agents
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Agent is one kind of agent. The zero Agent describes a folder that is nobody's in particular.
+type Agent struct {
+	Name string
+	// Categories is set if skills sit under category folders, not side by side.
+	Categories bool
+	// State matches the names, besides dot-entries, that the agent keeps for itself among its skills.
+	State []string
+	// Bundled, if set, reads the names of the skills that the agent installs and updates itself.
+	Bundled func(folder fs.FS) (map[string]bool, error)
+
+	home func() string
+	// profiles, if set, returns the directory that holds a further home for each profile.
+	profiles func() string
+}
+
+// All returns the known agents. Hermes is first, since only its folder can tell a skill's category.
+func All() []Agent { return []Agent{hermes, codex, claude} }
+
+// Named returns the agent with the given name, or the zero Agent for no name.
+func Named(name string) (Agent, error) {
+	var names []string
+	for _, a := range All() {
+		if a.Name == name {
+			return a, nil
+		}
+		names = append(names, a.Name)
+	}
+	if name == "" {
+		return Agent{}, nil
+	}
+	return Agent{}, fmt.Errorf("unknown agent %q; use one of %s, or name its folder", name, strings.Join(names, ", "))
+}
+
+// Folder is the agent's skills folder, which may not exist yet.
+func (a Agent) Folder() string { return filepath.Join(a.home(), "skills") }
+
+// Installed reports whether the agent has a home on this machine.
+func (a Agent) Installed() bool {
+	info, err := os.Stat(a.home())
+	return err == nil && info.IsDir()
+}
+
+// Profiles is the directory in which NAME/skills is a profile's folder, or "" if the agent has no profiles.
+func (a Agent) Profiles() string {
+	if a.profiles == nil {
+		return ""
+	}
+	return a.profiles()
+}
+
+// homeFrom returns the directory that a variable names, or else the fallback.
+func homeFrom(variable, fallback string) string {
+	dir := strings.TrimSpace(os.Getenv(variable))
+	if dir == "" {
+		return fallback
+	}
+	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
+		return inUserHome(rest)
+	}
+	if abs, err := filepath.Abs(dir); err == nil {
+		return abs
+	}
+	return dir
+}
+
+func inUserHome(name string) string {
+	home, _ := os.UserHomeDir() // without one no agent is found, and the user names a folder
+	return filepath.Join(home, name)
+}

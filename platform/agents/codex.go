@@ -1,0 +1,7 @@
+package agents
+
+// Codex keeps its own skills in .system, which as a dot-entry is never synced.
+var codex = Agent{
+	Name: "codex",
+	home: func() string { return homeFrom("CODEX_HOME", inUserHome(".codex")) },
+}
