@@ -48,6 +48,9 @@ func (s Stamps) get(path string) Stamp {
 	return Stamp{}
 }
 
+// Has reports whether there is a stamp for the path.
+func (s Stamps) Has(path string) bool { return s.get(path).Exists() }
+
 func (s Stamps) sort() {
 	slices.SortFunc(s, func(a, b Stamp) int { return strings.Compare(a.Path, b.Path) })
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -77,4 +78,20 @@ func homeFrom(variable, fallback string) string {
 func inUserHome(name string) string {
 	home, _ := os.UserHomeDir() // without one no agent is found, and the user names a folder
 	return filepath.Join(home, name)
+}
+
+// With describes a folder that two agents share. It has categories only if both can read them.
+func (a Agent) With(other Agent) Agent {
+	switch {
+	case a.Name == "":
+		return other
+	case other.Name == "":
+		return a
+	}
+	a.Categories = a.Categories && other.Categories
+	a.State = slices.Concat(a.State, other.State)
+	if a.Bundled == nil {
+		a.Bundled = other.Bundled
+	}
+	return a
 }

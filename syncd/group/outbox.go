@@ -83,16 +83,21 @@ func (s *Space) Queue(c Change, origin string) (err error) {
 			return err
 		}
 	}
-	if held != nil {
-		s.drop(func(o *Pending) bool { return o == held })
-		s.project()
-	}
-	if (p.Removed || held != nil) && p.From == "" && p.Files.Equal(p.BaseFiles) {
+	s.DropHeld(c.subject())
+	if held != nil && p.From == "" && p.Files.Equal(p.BaseFiles) {
 		return nil // only the held version is undone
 	}
 	s.push(p)
 	s.overlay(p)
 	return nil
+}
+
+// DropHeld forgets a skill's held change, if it has one.
+func (s *Space) DropHeld(name string) {
+	if held := s.Held(name); held != nil {
+		s.drop(func(p *Pending) bool { return p == held })
+		s.project()
+	}
 }
 
 // Accept lets a skill's held change be sent. It reports whether there was one.

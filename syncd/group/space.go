@@ -95,6 +95,9 @@ func (s *Space) Head(name string) *Head {
 	return cmp.Or(s.ahead[name], s.heads.Get(name))
 }
 
+// Len is the number of skills in the space, or a little more while changes wait to be sent.
+func (s *Space) Len() int { return s.heads.Len() + len(s.ahead) }
+
 // Committed yields the skills as the store has them, in no particular order.
 func (s *Space) Committed() iter.Seq2[string, *Head] { return s.heads.All() }
 

@@ -70,6 +70,9 @@ type Index[T any] struct {
 	byLine map[uint32][]int32
 }
 
+// Len is the number of items.
+func (x *Index[T]) Len() int { return len(x.items) }
+
 // Add files item under the sketch of its text.
 func (x *Index[T]) Add(sketch Sketch, item T) {
 	if x.byLine == nil {

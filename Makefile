@@ -1,0 +1,31 @@
+TOOLS := $(CURDIR)/.tools
+export CGO_ENABLED ?= 0
+
+.PHONY: build test test-agents bench lint
+
+build:
+	go build -o bin/ ./cmd/...
+
+# The end-to-end tests mostly wait, so more of them run at once than there are cores.
+test:
+	go test $(TESTFLAGS) -parallel 8 -timeout 10m ./...
+
+test-agents:
+	test/agents/install.sh $(TOOLS)/agents
+	SKILLCLAW_TEST_AGENTS=$(TOOLS)/agents go test -tags agents -count 1 -v -timeout 15m ./test/agents
+
+BENCH ?= .
+bench:
+	go test -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 45m ./test/bench
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+
+$(GOLANGCI):
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+lint: $(GOLANGCI)
+	set -e; for os in linux darwin windows; do \
+		GOOS=$$os go vet -tags agents,bench ./...; \
+		GOOS=$$os $(GOLANGCI) run; \
+	done

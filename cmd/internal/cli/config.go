@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"skillclaw/platform/config"
+)
+
+func configCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "config show | KEY [VALUE]",
+		Short: "Show or change the configuration",
+		Long:  "Show or change the configuration. An empty VALUE restores a key's default.",
+		Args:  takes(0, 2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			home, err := config.Home()
+			if err != nil {
+				return err
+			}
+			if len(args) == 0 || len(args) == 1 && args[0] == "show" {
+				text, err := config.Show(home)
+				fmt.Print(text)
+				return err
+			}
+			if len(args) == 2 {
+				return setKey(home, args[0], args[1])
+			}
+			return printKey(home, args[0])
+		},
+	}
+	return cmd
+}
+
+func setKey(home, key, value string) error {
+	if err := config.Set(home, key, value); err != nil {
+		return err
+	}
+	_ = printKey(home, key) // another key may be bad, and is the next command's to report
+	if os.Chdir(home) == nil && running() {
+		fmt.Println("It applies after `skillclaw stop` and `skillclaw mount`.")
+	}
+	return nil
+}
+
+func printKey(home, key string) error {
+	value, err := config.Get(home, key)
+	if err != nil {
+		return err
+	}
+	if strings.Contains(value, "\n") {
+		fmt.Printf("%s:\n  %s\n", key, strings.ReplaceAll(value, "\n", "\n  "))
+	} else {
+		fmt.Printf("%s: %s\n", key, value)
+	}
+	return nil
+}

@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"skillclaw/cmd/internal/control"
+	"skillclaw/cmd/internal/daemon"
+	"skillclaw/platform/agents"
+	"skillclaw/platform/config"
+)
+
+// need is how much of a daemon a command needs when none is running.
+type need int
+
+const (
+	library need = iota // a look at the library, which touches no folder
+	spaces              // the group that is configured now, too
+	folders             // the folders that were last served, too
+)
+
+func running() bool {
+	conn, err := daemon.Dial()
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err == nil
+}
+
+// enter makes the home the working directory. Paths from the user must have been made absolute by then.
+func enter() (string, error) {
+	home, err := config.Home()
+	if err != nil {
+		return "", err
+	}
+	// A relative home would mean another place from now on, and to a child.
+	return home, errors.Join(os.Setenv("SKILLCLAW_HOME", home), daemon.Enter(home))
+}
+
+// claim opens a daemon in this process, or returns nil if one is running. It waits for other commands to end.
+func claim(ctx context.Context, opts daemon.Options) (*daemon.Daemon, error) {
+	for start := time.Now(); !running(); {
+		d, err := daemon.Open(opts)
+		if !errors.Is(err, daemon.ErrLocked) {
+			return d, err
+		}
+		if time.Since(start) > time.Minute {
+			return nil, fmt.Errorf("%s: %w, and does not answer", opts.Home, err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+	return nil, nil
+}
+
+// withDaemon calls fn with the running daemon, or else with one that lasts for the call.
+func withDaemon(ctx context.Context, n need, fn func(control.Dialer) error) (err error) {
+	found := installedAgents() // while relative paths in the environment still hold
+	home, err := enter()
+	if err != nil {
+		return err
+	}
+	if running() {
+		return fn(daemon.Dial)
+	}
+	opts := daemon.Options{Home: home}
+	if n >= spaces {
+		cfg, err := config.Load(home)
+		if err != nil {
+			return err
+		}
+		opts.Config = &cfg
+	}
+	d, err := claim(ctx, opts)
+	if err != nil {
+		return err
+	}
+	if d == nil {
+		return fn(daemon.Dial)
+	}
+	defer func() { err = errors.Join(err, d.Close()) }()
+	if n < folders {
+		_ = d.Settle(ctx) // so that a lost cache is rebuilt first; `status` tells of a failure
+		return fn(d.Local())
+	}
+	targets, ever := d.Remembered()
+	if !ever {
+		targets = defaultTargets(home, opts.Config, found)
+	}
+	if err := d.Mount(ctx, targets); err != nil {
+		return err
+	}
+	return fn(d.Local())
+}
+
+// call makes one call to a daemon.
+func call[In, Out any](ctx context.Context, n need, m control.Method[In, Out], in In) (out Out, err error) {
+	err = withDaemon(ctx, n, func(dial control.Dialer) error {
+		if n == folders {
+			defer showProgress(ctx, dial)()
+		}
+		out, err = m.Call(ctx, dial, in)
+		return err
+	})
+	return out, err
+}
+
+// showProgress counts on a terminal while long work goes on, until the function that it returns is called.
+func showProgress(ctx context.Context, dial control.Dialer) (stop func()) {
+	if !isTerminal(os.Stderr) {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		width := 0
+		for tick := time.Tick(500 * time.Millisecond); ; {
+			select {
+			case <-ctx.Done():
+				fmt.Fprintf(os.Stderr, "\r%*s\r", width, "")
+				return
+			case <-tick:
+			}
+			if s, err := daemon.Report.Call(ctx, dial, control.None{}); err == nil {
+				listed := 0
+				for _, f := range s.Folders {
+					listed += f.Listed
+				}
+				n, _ := fmt.Fprintf(os.Stderr, "\r%-*s", width, fmt.Sprintf("%s, %d in folders, %d to send", count(s.Skills, "skill"), listed, s.Unsent))
+				width = n - 1
+			}
+		}
+	}()
+	return func() { cancel(); <-done }
+}
+
+func agentTarget(a agents.Agent) daemon.Target {
+	return daemon.Target{Path: a.Folder(), Agent: a.Name, Profiles: a.Profiles()}
+}
+
+func installedAgents() (targets []daemon.Target) {
+	for _, a := range agents.All() {
+		if a.Installed() {
+			targets = append(targets, agentTarget(a))
+		}
+	}
+	return targets
+}
+
+// dirTarget returns the target for a directory, which is an agent's if it is that agent's folder.
+func dirTarget(dir string, found []daemon.Target) daemon.Target {
+	same := func(a, b string) bool {
+		first, firstErr := os.Stat(filepath.Dir(a))
+		second, secondErr := os.Stat(filepath.Dir(b))
+		link, _ := filepath.EvalSymlinks(b)
+		return a == link || firstErr == nil && secondErr == nil && os.SameFile(first, second) && filepath.Base(a) == filepath.Base(b)
+	}
+	for _, t := range found {
+		if same(dir, t.Path) || t.Profiles != "" && filepath.Dir(filepath.Dir(dir)) == t.Profiles {
+			return daemon.Target{Path: dir, Agent: t.Agent}
+		}
+	}
+	return daemon.Target{Path: dir}
+}
+
+// defaultTargets returns the configured folders, else those of the agents found, else one in the home.
+func defaultTargets(home string, cfg *config.Config, found []daemon.Target) (targets []daemon.Target) {
+	for _, f := range cfg.Mount.Folders {
+		t := dirTarget(f.Path, found)
+		if f.Agent != "" {
+			t.Agent = f.Agent
+		}
+		targets = append(targets, t)
+	}
+	if len(targets) == 0 {
+		if targets = found; cfg.Skills.Dir != "" {
+			targets = append(targets, dirTarget(cfg.Skills.Dir, found))
+		}
+	}
+	if len(targets) == 0 {
+		targets = []daemon.Target{{Path: filepath.Join(home, "skills")}}
+	}
+	return targets
+}
+
+func absolute(paths []string) (abs []string, err error) {
+	abs = make([]string, len(paths))
+	for i, path := range paths {
+		if abs[i], err = filepath.Abs(path); err != nil {
+			return nil, err
+		}
+	}
+	return abs, nil
+}

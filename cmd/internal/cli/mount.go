@@ -1,0 +1,233 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"skillclaw/cmd/internal/control"
+	"skillclaw/cmd/internal/daemon"
+	"skillclaw/platform/agents"
+	"skillclaw/platform/config"
+)
+
+func mountCommand() *cobra.Command {
+	var names []string
+	var plain, background bool
+	cmd := &cobra.Command{
+		Use:   "mount [DIR...]",
+		Short: "Show the library in agents' skills folders, and keep it in sync",
+		Long: `Show the library in agents' skills folders, and keep it in sync.
+
+The skills that a folder holds join the library. With no DIR or --agent, the
+folders are the configured ones, else those of the agents found, else
+~/.skillclaw/skills. A daemon that is already running takes the folders on.`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			home, cfg, targets, err := chooseTargets(args, names)
+			if err != nil {
+				return err
+			}
+			for i := range targets {
+				if targets[i].Mode = cfg.Mount.Mode; plain {
+					targets[i].Mode = "plain"
+				}
+			}
+			if background && !running() {
+				if err := spawn(home); err != nil {
+					return err
+				}
+			}
+			if background {
+				return mountAndReport(cmd.Context(), daemon.Dial, targets)
+			}
+			return foreground(cmd.Context(), daemon.Options{Home: home, Config: &cfg, Resident: true}, targets)
+		},
+	}
+	cmd.Flags().StringArrayVar(&names, "agent", nil, "serve the folder of the agent `NAME`: hermes, codex or claude")
+	cmd.Flags().BoolVar(&plain, "plain", false, "watch the folders without mounting over them")
+	cmd.Flags().BoolVarP(&background, "daemon", "d", false, "go on in the background once the folders are served")
+	return cmd
+}
+
+// chooseTargets enters the home, and returns the folders that the arguments and the configuration name.
+func chooseTargets(args, names []string) (home string, cfg config.Config, targets []daemon.Target, err error) {
+	found := installedAgents()
+	dirs, err := absolute(args)
+	if err != nil {
+		return "", cfg, nil, err
+	}
+	for _, name := range names {
+		agent, err := agents.Named(name)
+		if err != nil || name == "" {
+			return "", cfg, nil, cmp.Or(err, errors.New("--agent needs an agent's name"))
+		}
+		targets = append(targets, agentTarget(agent))
+	}
+	for _, dir := range dirs {
+		targets = append(targets, dirTarget(dir, found))
+	}
+	if home, err = enter(); err != nil {
+		return "", cfg, nil, err
+	}
+	if cfg, err = config.Load(home); err == nil && len(targets) == 0 {
+		targets = defaultTargets(home, &cfg, found)
+	}
+	return home, cfg, targets, err
+}
+
+func mountAndReport(ctx context.Context, dial control.Dialer, targets []daemon.Target) error {
+	stop := showProgress(ctx, dial)
+	_, err := daemon.Mount.Call(ctx, dial, targets)
+	stop()
+	if err != nil {
+		return err
+	}
+	s, err := daemon.Report.Call(ctx, dial, control.None{})
+	if err != nil {
+		return err
+	}
+	var out strings.Builder
+	printSummary(&out, s)
+	if note := waiting(s); note != "" {
+		fmt.Fprintf(&out, "\n%s\n", strings.TrimSpace(note))
+	}
+	_, err = fmt.Print(printable(out.String()))
+	return err
+}
+
+// foreground serves the targets in this process until it is stopped, unless a daemon is there to take them.
+func foreground(ctx context.Context, opts daemon.Options, targets []daemon.Target) error {
+	d, err := claim(ctx, opts)
+	if err != nil {
+		return err
+	}
+	if d == nil {
+		return mountAndReport(ctx, daemon.Dial, targets)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var mountErr error
+	err = d.Serve(ctx, func() {
+		if mountErr = mountAndReport(ctx, d.Local(), targets); ctx.Err() != nil {
+			mountErr = nil // interrupted, which is how it is meant to end
+		} else if mountErr != nil {
+			cancel()
+		} else {
+			fmt.Println("\nSyncing. Ctrl-C stops it and leaves the skills in their folders.")
+		}
+	})
+	return errors.Join(mountErr, err, d.Close())
+}
+
+// daemonCommand is what spawn starts. It prints one line: empty once it listens, or else its error.
+func daemonCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "daemon", Hidden: true, Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			err := runDaemon(cmd.Context(), func() { fmt.Println() })
+			if err != nil {
+				fmt.Println(strings.ReplaceAll(err.Error(), "\n", "; "))
+			}
+			return err
+		},
+	}
+}
+
+func runDaemon(ctx context.Context, ready func()) error {
+	home, err := enter()
+	if err != nil {
+		return err
+	}
+	cfg, err := config.Load(home)
+	if err != nil {
+		return err
+	}
+	d, err := claim(ctx, daemon.Options{Home: home, Config: &cfg, Resident: true})
+	if err != nil {
+		return err
+	}
+	if d == nil { // another won the race to start
+		ready()
+		return nil
+	}
+	return errors.Join(d.Serve(ctx, ready), d.Close())
+}
+
+// spawn starts a daemon in the background and waits until it listens.
+func spawn(home string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	log, err := os.OpenFile(daemon.LogFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return fmt.Errorf("in %s: %w", home, err)
+	}
+	defer log.Close()
+	cmd := exec.Command(self, "daemon")
+	cmd.Stderr, cmd.SysProcAttr = log, detached()
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	line, err := bufio.NewReader(out).ReadString('\n')
+	switch line = strings.TrimSpace(line); {
+	case line != "":
+		_ = cmd.Wait()
+		return errors.New(line)
+	case err != nil:
+		return fmt.Errorf("the daemon ended as it started (%w); see `skillclaw logs`", cmd.Wait())
+	}
+	return nil
+}
+
+func unmountCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "unmount [DIR...]",
+		Short: "Stop serving folders, or all of them, and leave the skills in them",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dirs, err := absolute(args)
+			if err != nil {
+				return err
+			}
+			if _, err := enter(); err != nil {
+				return err
+			}
+			resident := running()
+			left, err := call(cmd.Context(), library, daemon.Unmount, dirs)
+			if err != nil || left > 0 || !resident {
+				return err
+			}
+			return daemon.AwaitExit(cmd.Context())
+		},
+	}
+}
+
+func stopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "stop", Short: "Stop the daemon, and leave the skills in their folders", Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if _, err := enter(); err != nil {
+				return err
+			}
+			if !running() {
+				fmt.Println("SkillClaw is not running.")
+				return nil
+			}
+			if _, err := daemon.Stop.Call(cmd.Context(), daemon.Dial, control.None{}); err != nil {
+				return err
+			}
+			return daemon.AwaitExit(cmd.Context())
+		},
+	}
+}

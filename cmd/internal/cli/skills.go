@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"skillclaw/cmd/internal/control"
+	"skillclaw/cmd/internal/daemon"
+	"skillclaw/syncd"
+)
+
+func skillsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "skills COMMAND", Short: "Look at, change and share the library's skills",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(
+		listCommand(), listRemoteCommand(), showCommand(), logCommand(), diffCommand(), exportCommand(),
+		rollbackCommand(), resolveCommand(), removeCommand(), restoreCommand(), privateCommand(), acceptCommand(),
+		pushCommand(),
+		syncCommand("pull", "Bring the group's changes into the folders now"),
+		syncCommand("sync", "Rescan the folders and exchange changes with the group now"),
+	)
+	return cmd
+}
+
+func listCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the library", Args: takes(0, 0)}
+	all := cmd.Flags().Bool("all", false, "include removed skills")
+	show := output(cmd, printListing)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		list, err := call(cmd.Context(), library, daemon.List, *all)
+		if err != nil {
+			return err
+		}
+		return show(list)
+	}
+	return cmd
+}
+
+func listRemoteCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list-remote", Short: "List what the group's store has", Args: takes(0, 0)}
+	show := output(cmd, printListing)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		list, err := call(cmd.Context(), spaces, daemon.ListRemote, control.None{})
+		if err != nil {
+			return err
+		}
+		return show(list)
+	}
+	return cmd
+}
+
+func printListing(w io.Writer, list []syncd.Listing) {
+	if len(list) == 0 {
+		fmt.Fprintln(w, "There are no skills yet.")
+		return
+	}
+	var out strings.Builder
+	table := newTable(&out)
+	fmt.Fprintln(table, "NAME\tVERSION\tSPACE\tDESCRIPTION")
+	for _, l := range list {
+		space := l.Space
+		if l.Private {
+			space += ", private"
+		}
+		if l.Removed {
+			space += ", removed"
+		}
+		fmt.Fprintf(table, "%s\t%d\t%s\t%s\n", l.Name, l.Version, space, oneLine(l.Description))
+	}
+	_ = table.Flush()
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
+	for line := range strings.Lines(out.String()) {
+		if runes := []rune(line); err == nil && width > 1 && len(runes) > width {
+			line = string(runes[:width-1]) + "…\n"
+		}
+		fmt.Fprint(w, line)
+	}
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// versions reads a skill's name and any version numbers after it.
+func versions(args []string) (daemon.Versions, error) {
+	v := daemon.Versions{Skill: args[0]}
+	for _, arg := range args[1:] {
+		n, err := strconv.Atoi(strings.TrimPrefix(arg, "v"))
+		if err != nil || n < 1 {
+			return v, fmt.Errorf("%q is not a version; they count from 1, and `skillclaw skills log %s` lists them", arg, v.Skill)
+		}
+		v.Numbers = append(v.Numbers, n)
+	}
+	return v, nil
+}
+
+// printText is the body of a command that prints what a method gives for some versions.
+func printText(m control.Method[daemon.Versions, string]) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		v, err := versions(args)
+		if err != nil {
+			return err
+		}
+		text, err := call(cmd.Context(), library, m, v)
+		if err != nil {
+			return err
+		}
+		return printContent(text)
+	}
+}
+
+func showCommand() *cobra.Command {
+	return &cobra.Command{Use: "show NAME [VERSION]", Short: "Print a skill's SKILL.md", Args: takes(1, 2), RunE: printText(daemon.Show)}
+}
+
+func diffCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "diff NAME [VERSION [VERSION]]", Short: "Compare a skill's versions, or the sides of its conflict",
+		Long: "Compare two versions of a skill, or one with the latest.\nWith none, show the sides of its conflict if it has one, or else its last change.",
+		Args: takes(1, 3), RunE: printText(daemon.Diff),
+	}
+}
+
+func logCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "log NAME", Short: "List a skill's versions, newest first", Args: takes(1, 1)}
+	show := output(cmd, func(w io.Writer, log []syncd.Version) {
+		table := newTable(w)
+		for _, v := range log {
+			fmt.Fprintf(table, "v%d\t%s\t%s\t%s\n", v.Version, v.Time.Local().Format("2006-01-02 15:04"), oneLine(v.Author), oneLine(v.Reason))
+		}
+		_ = table.Flush()
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		log, err := call(cmd.Context(), library, daemon.Log, args[0])
+		if err != nil {
+			return err
+		}
+		return show(log)
+	}
+	return cmd
+}
+
+func exportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "export DIR", Short: "Copy the library to DIR as ordinary folders", Args: takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := filepath.Abs(args[0])
+			if err != nil {
+				return err
+			}
+			n, err := call(cmd.Context(), library, daemon.Export, dir)
+			return report(err, "Exported %s to %s.", count(n, "skill"), dir)
+		},
+	}
+}
+
+// report says what was done, unless it failed.
+func report(err error, format string, args ...any) error {
+	if err == nil {
+		fmt.Println(printable(fmt.Sprintf(format, args...)))
+	}
+	return err
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"skillclaw/cmd/internal/control"
+	"skillclaw/cmd/internal/daemon"
+	"skillclaw/fs/folder"
+)
+
+func statusCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "Show the folders, and whatever waits for you", Args: takes(0, 0)}
+	show := output(cmd, printStatus)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		s, err := call(cmd.Context(), library, daemon.Report, control.None{})
+		if err != nil {
+			return err
+		}
+		return show(s)
+	}
+	return cmd
+}
+
+func printSummary(w io.Writer, s daemon.Status) {
+	if s.Running {
+		fmt.Fprintf(w, "SkillClaw is running (pid %d), with %s.\n", s.PID, count(s.Skills, "skill"))
+	} else {
+		fmt.Fprintf(w, "SkillClaw is not running, and has %s. `skillclaw mount` starts it.\n", count(s.Skills, "skill"))
+	}
+	if s.Group != "" {
+		fmt.Fprintf(w, "Group: %s, with %s to send.\n", short(s.Group), count(s.Unsent, "change"))
+	}
+	if len(s.Folders) > 0 {
+		fmt.Fprintln(w)
+	}
+	table := newTable(w)
+	for _, f := range s.Folders {
+		fmt.Fprintf(table, "  %s\t%s\t%s\t%s", short(f.Path), cmp.Or(f.Agent, "-"), f.Mode, count(f.Listed, "skill"))
+		if f.Note != "" {
+			fmt.Fprintf(table, " (%s)", f.Note)
+		}
+		fmt.Fprintln(table)
+	}
+	_ = table.Flush()
+}
+
+func printStatus(w io.Writer, s daemon.Status) {
+	printSummary(w, s)
+	for _, f := range s.Folders {
+		if len(f.Hidden) > 0 {
+			fmt.Fprintf(w, "\nDeleted from %s only; `skillclaw skills restore NAME` brings one back:\n  %s\n", short(f.Path), strings.Join(f.Hidden, ", "))
+		}
+	}
+	if len(s.Conflicts) > 0 {
+		fmt.Fprintln(w, "\nConflicts; see `skillclaw skills diff NAME`, then `skillclaw skills resolve NAME --keep mine|theirs|both`:")
+		table := newTable(w)
+		for _, c := range s.Conflicts {
+			fmt.Fprintf(table, "  %s\t%s\t%s\n", c.Skill, cmp.Or(short(c.Folder), "-"), c.Reason)
+		}
+		_ = table.Flush()
+	}
+	if len(s.Problems) > 0 {
+		fmt.Fprintln(w, "\nProblems:")
+		for _, p := range s.Problems {
+			fmt.Fprintf(w, "  %s: %s\n", short(p.Path), p.Message)
+		}
+	}
+}
+
+// waiting returns a sentence, after a space, if anything waits for the user.
+func waiting(s daemon.Status) string {
+	var things []string
+	if len(s.Conflicts) > 0 {
+		things = append(things, count(len(s.Conflicts), "conflict"))
+	}
+	if len(s.Problems) > 0 {
+		things = append(things, count(len(s.Problems), "problem"))
+	}
+	if len(things) == 0 {
+		return ""
+	}
+	return " `skillclaw status` lists " + strings.Join(things, " and ") + "."
+}
+
+func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+
+// short writes the user's home as ~, on a terminal.
+func short(path string) string {
+	home, err := os.UserHomeDir()
+	if err != nil || !isTerminal(os.Stdout) || !folder.Within(path, home) {
+		return path
+	}
+	return filepath.Join("~", path[len(home):])
+}

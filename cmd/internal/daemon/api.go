@@ -1,0 +1,154 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"skillclaw/cmd/internal/control"
+	"skillclaw/fs/folder"
+	"skillclaw/syncd"
+)
+
+type none = control.None
+
+// The calls that a daemon answers.
+const (
+	Mount   control.Method[[]Target, none] = "mount"
+	Unmount control.Method[[]string, int]  = "unmount" // gives the number of folders left
+	Stop    control.Method[none, none]     = "stop"
+	Report  control.Method[none, Status]   = "status"
+
+	List       control.Method[bool, []syncd.Listing]   = "list"
+	ListRemote control.Method[none, []syncd.Listing]   = "list-remote"
+	Show       control.Method[Versions, string]        = "show"
+	Log        control.Method[string, []syncd.Version] = "log"
+	Diff       control.Method[Versions, string]        = "diff"
+	Export     control.Method[string, int]             = "export"
+
+	Rollback control.Method[Versions, none]             = "rollback"
+	Resolve  control.Method[syncd.Resolution, []string] = "resolve"
+	Remove   control.Method[string, none]               = "remove"
+	Restore  control.Method[[]string, none]             = "restore"
+	Private  control.Method[Privacy, bool]              = "private"
+	Accept   control.Method[string, none]               = "accept"
+	Pushable control.Method[none, []string]             = "pushable"
+	Push     control.Method[[]string, none]             = "push"
+	Sync     control.Method[none, none]                 = "sync"
+)
+
+// Versions names some versions of a skill.
+type Versions struct {
+	Skill   string
+	Numbers []int
+}
+
+// first is the first number, or 0 for the latest version.
+func (v Versions) first() int {
+	if len(v.Numbers) == 0 {
+		return 0
+	}
+	return v.Numbers[0]
+}
+
+// Privacy says whether a skill is to be private.
+type Privacy struct {
+	Skill   string
+	Private bool
+}
+
+// Status is what `status --json` prints.
+type Status struct {
+	Running bool `json:"running"`
+	PID     int  `json:"pid"`
+	syncd.Status
+	QueuedSessions int            `json:"queued_sessions"`
+	Folders        []FolderStatus `json:"folders"`
+}
+
+// FolderStatus is one served folder.
+type FolderStatus struct {
+	Path  string `json:"path"`
+	Agent string `json:"agent"`
+	Mode  string `json:"mode"`
+	Note  string `json:"note,omitempty"`
+	syncd.FolderStatus
+}
+
+func (d *Daemon) handlers() control.Server {
+	s, engine := control.Server{}, d.engine.Load
+	act(s, Mount, d.Mount)
+	Unmount.Handle(s, d.Unmount)
+	act(s, Stop, func(context.Context, none) error { d.quit(errAsked); return nil })
+	Report.Handle(s, d.status)
+
+	List.Handle(s, func(ctx context.Context, all bool) ([]syncd.Listing, error) { return engine().List(ctx, all) })
+	ListRemote.Handle(s, func(ctx context.Context, _ none) ([]syncd.Listing, error) { return engine().ListRemote(ctx) })
+	Show.Handle(s, func(ctx context.Context, v Versions) (string, error) { return engine().Show(ctx, v.Skill, v.first()) })
+	Log.Handle(s, func(ctx context.Context, name string) ([]syncd.Version, error) { return engine().Log(ctx, name) })
+	Diff.Handle(s, func(ctx context.Context, v Versions) (string, error) { return engine().Diff(ctx, v.Skill, v.Numbers) })
+	Export.Handle(s, d.export)
+
+	act(s, Rollback, func(ctx context.Context, v Versions) error { return engine().Rollback(ctx, v.Skill, v.first()) })
+	Resolve.Handle(s, d.resolveConflict)
+	act(s, Remove, func(ctx context.Context, name string) error { return engine().Remove(ctx, name) })
+	act(s, Restore, func(ctx context.Context, names []string) error { return engine().Restore(ctx, names) })
+	Private.Handle(s, func(ctx context.Context, p Privacy) (bool, error) {
+		return engine().SetPrivate(ctx, p.Skill, p.Private)
+	})
+	act(s, Accept, func(ctx context.Context, name string) error { return engine().Accept(ctx, name) })
+	Pushable.Handle(s, func(ctx context.Context, _ none) ([]string, error) { return engine().Pushable(ctx) })
+	act(s, Push, func(ctx context.Context, names []string) error { return engine().Push(ctx, names) })
+	act(s, Sync, func(ctx context.Context, _ none) error { return engine().Sync(ctx) })
+	return s
+}
+
+// act handles a method that has no output.
+func act[In any](s control.Server, m control.Method[In, none], fn func(context.Context, In) error) {
+	m.Handle(s, func(ctx context.Context, in In) (none, error) { return none{}, fn(ctx, in) })
+}
+
+func (d *Daemon) status(ctx context.Context, _ none) (Status, error) {
+	library, err := d.engine.Load().Status(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	s := Status{Running: d.opts.Resident, Status: library, Folders: []FolderStatus{}}
+	if s.Running {
+		s.PID = os.Getpid()
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, f := range d.folders {
+		s.Folders = append(s.Folders, FolderStatus{f.Path(), f.agent.Name, f.mode(), f.note, library.ByFolder[f.Path()]})
+	}
+	for _, path := range slices.Sorted(maps.Keys(d.lost)) {
+		s.Problems = append(s.Problems, syncd.Problem{Path: path, Message: d.lost[path].Error()})
+	}
+	return s, nil
+}
+
+func (d *Daemon) export(ctx context.Context, dir string) (int, error) {
+	dir, err := d.resolve(dir)
+	if err != nil {
+		return 0, err
+	}
+	for _, served := range d.servedPaths() {
+		if folder.Within(dir, served) || filepath.Dir(served) == dir {
+			return 0, fmt.Errorf("%s is served by SkillClaw; export to another folder", served)
+		}
+	}
+	return d.engine.Load().Export(ctx, dir)
+}
+
+func (d *Daemon) resolveConflict(ctx context.Context, r syncd.Resolution) (saved []string, err error) {
+	if r.Folder != "" {
+		if r.Folder, err = d.resolve(r.Folder); err != nil {
+			return nil, err
+		}
+	}
+	return d.engine.Load().Resolve(ctx, r)
+}

@@ -1,0 +1,232 @@
+// Package daemon wires the engine, the folders and their mounts into a process.
+//
+// The process works in its home directory. That keeps it out of its own mounts,
+// and keeps the socket's address short however deep the home is.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofrs/flock"
+	"gopkg.in/natefinch/lumberjack.v2"
+
+	"skillclaw/cache"
+	"skillclaw/cmd/internal/control"
+	"skillclaw/fs/mount"
+	"skillclaw/platform/config"
+	"skillclaw/syncd"
+)
+
+// The daemon's files, in its home.
+const (
+	LogFile    = "skillclaw.log"
+	socketFile = "daemon.sock"
+	lockFile   = "daemon.lock"
+)
+
+// lastSend is how long a daemon that is ending tries to send what it has.
+const lastSend = 2 * time.Second
+
+// ErrLocked means that another process has the home.
+var ErrLocked = errors.New("another skillclaw is using this home")
+
+// Options say how to open a daemon.
+type Options struct {
+	Home string
+	// Config is nil for a look at the library, which keeps the group last used and serves no folder.
+	Config *config.Config
+	// Resident is set for a daemon that outlives a command. Only it mounts.
+	Resident bool
+}
+
+// Daemon is an open home.
+type Daemon struct {
+	opts    Options
+	lock    *flock.Flock
+	log     *slog.Logger
+	helper  *mount.Helper
+	server  control.Server
+	engine  atomic.Pointer[syncd.Engine]
+	engOpts syncd.Options
+
+	quit       context.CancelCauseFunc // asks Serve to return
+	quitting   context.Context
+	stopEngine context.CancelFunc
+	engineDone chan struct{}
+
+	mu      sync.Mutex // guards what follows
+	memory  memory
+	folders []*served
+	lost    map[string]error         // folders that should be served and are not
+	paths   atomic.Pointer[[]string] // of folders, for use without mu
+}
+
+// Enter makes home, for its owner alone, and makes it the working directory.
+func Enter(home string) error {
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return err
+	}
+	return errors.Join(os.Chmod(home, 0o700), os.Chdir(home))
+}
+
+// Dial connects to the daemon of the home that has been entered.
+func Dial() (net.Conn, error) { return net.Dial("unix", socketFile) }
+
+// AwaitExit waits until no process has the home that has been entered.
+func AwaitExit(ctx context.Context) error {
+	lock := flock.New(lockFile)
+	defer lock.Close()
+	_, err := lock.TryLockContext(ctx, 10*time.Millisecond)
+	return err
+}
+
+// Open takes a home that has been entered, and starts its engine.
+func Open(opts Options) (_ *Daemon, err error) {
+	d := &Daemon{opts: opts, lock: flock.New(filepath.Join(opts.Home, lockFile)), engineDone: make(chan struct{}), lost: map[string]error{}}
+	if locked, err := d.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, ErrLocked
+	}
+	defer func() {
+		if err != nil {
+			_ = d.lock.Close()
+		}
+	}()
+	out := &lumberjack.Logger{Filename: filepath.Join(opts.Home, LogFile), MaxSize: 10, MaxBackups: 2}
+	d.log = slog.New(slog.NewTextHandler(out, nil))
+	d.helper = mount.NewHelper(d.log)
+	d.paths.Store(&[]string{})
+	d.quitting, d.quit = context.WithCancelCause(context.Background())
+	d.server = d.handlers()
+	if d.memory, err = loadMemory(opts.Home); err != nil {
+		return nil, err
+	}
+	if err := d.configure(); err != nil {
+		return nil, err
+	}
+	if err := d.openEngine(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	d.stopEngine = cancel
+	go d.supervise(ctx)
+	return d, nil
+}
+
+// openEngine opens the engine, on a new database if the old one is corrupt.
+func (d *Daemon) openEngine() error {
+	d.engOpts.Home, d.engOpts.Log, d.engOpts.Now, d.engOpts.Idle = d.opts.Home, d.log, time.Now, debug.FreeOSMemory
+	engine, err := syncd.Open(d.engOpts)
+	if errors.Is(err, cache.ErrCorrupt) {
+		if err = d.discard(err); err == nil {
+			engine, err = syncd.Open(d.engOpts)
+		}
+	}
+	if err == nil {
+		d.engine.Store(engine)
+	}
+	return err
+}
+
+func (d *Daemon) discard(cause error) error {
+	aside, err := cache.Discard(d.opts.Home)
+	d.log.Error("rebuilding the cache from the logs and the folders", "cause", cause, "moved_to", aside)
+	return err
+}
+
+// supervise runs the engine. If its database proves corrupt, it goes on with a new one.
+func (d *Daemon) supervise(ctx context.Context) {
+	defer close(d.engineDone)
+	err := d.engine.Load().Run(ctx)
+	if errors.Is(err, cache.ErrCorrupt) {
+		if err = d.discard(err); err == nil && ctx.Err() == nil {
+			err = d.openEngine()
+		}
+		if err == nil && ctx.Err() == nil {
+			go d.reattach(ctx)
+			err = d.engine.Load().Run(ctx)
+		}
+	}
+	if err != nil {
+		d.log.Error("stopping", "error", err)
+		d.quit(err)
+	}
+}
+
+// Local returns a dialer that reaches this daemon from its own process.
+func (d *Daemon) Local() control.Dialer {
+	return func() (net.Conn, error) {
+		client, server := net.Pipe()
+		go d.server.Answer(context.Background(), server)
+		return client, nil
+	}
+}
+
+var errAsked = errors.New("asked to stop")
+
+// Serve answers commands until ctx ends or one of them stops the daemon. It calls ready once it listens.
+func (d *Daemon) Serve(ctx context.Context, ready func()) error {
+	_ = os.Remove(socketFile) // a crash leaves it, and the lock says that it is nobody's
+	listener, err := net.Listen("unix", socketFile)
+	if err != nil {
+		return fmt.Errorf("in %s: %w", d.opts.Home, err)
+	}
+	defer context.AfterFunc(ctx, func() { d.quit(errAsked) })()
+	context.AfterFunc(d.quitting, func() { _ = listener.Close() })
+	d.log.Info("started", "pid", os.Getpid())
+	for _, message := range d.opts.Config.Unknown {
+		d.log.Warn(message)
+	}
+	var tasks sync.WaitGroup
+	tasks.Go(func() { d.tend(d.quitting) })
+	ready()
+	for d.quitting.Err() == nil {
+		if conn, err := listener.Accept(); err == nil {
+			tasks.Go(func() { d.server.Answer(d.quitting, conn) })
+		} else {
+			time.Sleep(10 * time.Millisecond) // out of descriptors, perhaps
+		}
+	}
+	replied := make(chan struct{})
+	go func() { tasks.Wait(); close(replied) }()
+	select {
+	case <-replied:
+	case <-time.After(lastSend):
+	}
+	d.log.Info("stopped")
+	if cause := context.Cause(d.quitting); !errors.Is(cause, errAsked) {
+		return cause
+	}
+	return nil
+}
+
+// Close sends what it can, gives the folders back and stops the engine. The
+// home stays locked until the process ends, which is how `stop` knows that it has.
+func (d *Daemon) Close() error {
+	if d.opts.Config != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), lastSend)
+		defer cancel()
+		_ = d.engine.Load().Exchange(ctx) // the outbox keeps what this can't send
+	}
+	d.stopEngine()
+	<-d.engineDone
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var errs []error
+	for _, f := range d.folders {
+		errs = append(errs, f.close())
+	}
+	d.helper.Close()
+	return errors.Join(errs...)
+}

@@ -1,0 +1,336 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"skillclaw/fs/folder"
+	"skillclaw/fs/mount"
+	"skillclaw/platform/agents"
+)
+
+// tendEvery is how often the daemon looks for new profiles and for folders that were replaced.
+const tendEvery = time.Second
+
+// Target is a folder to serve.
+type Target struct {
+	Path  string `json:"path"` // absolute
+	Agent string `json:"agent,omitempty"`
+	Mode  string `json:"mode"` // auto, fuse or plain
+	// Profiles, if set, is a directory in which each NAME/skills is served too, now or later.
+	Profiles string `json:"profiles,omitempty"`
+	// Except lists the profiles' folders that were unmounted.
+	Except []string `json:"except,omitempty"`
+}
+
+// served is a folder that the daemon has.
+type served struct {
+	*folder.Folder
+	agent   agents.Agent
+	mount   *mount.Mount // nil in plain mode
+	note    string       // why it is in plain mode, if that was not asked for
+	profile bool
+}
+
+func (f *served) close() (err error) {
+	if f.mount != nil {
+		err = f.mount.Unmount()
+	}
+	f.Close()
+	return err
+}
+
+func (d *Daemon) servedPaths() []string { return *d.paths.Load() }
+
+func (d *Daemon) setFolders(folders []*served) {
+	paths := make([]string, len(folders))
+	for i, f := range folders {
+		paths[i] = f.Path()
+	}
+	d.folders = folders
+	d.paths.Store(&paths)
+}
+
+func (d *Daemon) resolve(path string) (string, error) { return folder.Resolve(path, d.servedPaths()) }
+
+// Mount serves the targets, all or none, and returns when the folders show the library.
+func (d *Daemon) Mount(ctx context.Context, targets []Target) error {
+	added, err := d.add(ctx, targets)
+	if err == nil {
+		err = d.Settle(ctx)
+	}
+	for _, f := range added {
+		if f.mount != nil {
+			f.mount.Warm()
+		}
+	}
+	return err
+}
+
+func (d *Daemon) add(ctx context.Context, targets []Target) (added []*served, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	had := d.folders
+	defer func() {
+		if err == nil {
+			return
+		}
+		for _, f := range slices.Clone(d.folders[len(had):]) {
+			err = errors.Join(err, d.release(f))
+		}
+		if len(had) == 0 {
+			d.quit(errAsked)
+		}
+	}()
+	for i := range targets {
+		if targets[i].Path, err = d.resolve(targets[i].Path); err != nil {
+			return nil, err
+		}
+	}
+	var created []bool
+	for _, t := range slices.Concat(targets, d.profilesOf(targets)) {
+		if slices.Contains(d.servedPaths(), t.Path) {
+			continue
+		}
+		isNew, err := d.open(t, targets)
+		if err != nil {
+			return nil, err
+		}
+		created = append(created, isNew)
+	}
+	// All are open before any is scanned, so that no link is followed into one.
+	added = slices.Clone(d.folders[len(had):])
+	for i, f := range added {
+		if err := d.engine.Load().Attach(ctx, f.Folder, created[i]); err != nil {
+			return nil, err
+		}
+	}
+	if len(had) == 0 {
+		d.memory.Folders = nil
+	}
+	for _, t := range targets {
+		if !slices.ContainsFunc(d.memory.Folders, func(o Target) bool { return o.Path == t.Path && o.Agent == t.Agent }) {
+			d.memory.Folders = append(d.memory.Folders, t)
+		}
+	}
+	if err := d.remember(); err != nil { // a full disk must not keep the folders from being served
+		d.log.Warn("the folders are not remembered", "error", err)
+	}
+	return added, nil
+}
+
+// open takes a folder and mounts over it if it can. Others among the targets may be the same folder.
+func (d *Daemon) open(t Target, targets []Target) (created bool, err error) {
+	f := &served{profile: filepath.Base(filepath.Dir(filepath.Dir(t.Path))) == "profiles" && t.Agent != ""}
+	for _, other := range append([]Target{t}, targets...) {
+		agent, err := agents.Named(other.Agent)
+		if err != nil {
+			return false, err
+		}
+		if other.Path == t.Path {
+			f.agent = f.agent.With(agent)
+		}
+	}
+	if err := errors.Join(d.checkApart(t.Path), mount.Reclaim(t.Path)); err != nil {
+		return false, err
+	}
+	if _, err := os.Lstat(t.Path); errors.Is(err, fs.ErrNotExist) {
+		if created = true; f.profile { // making it would stop its agent from making the profile
+			return false, err
+		}
+		if err := os.MkdirAll(t.Path, 0o777); err != nil {
+			return false, err
+		}
+	}
+	wake := func() { d.engine.Load().Wake() }
+	if f.Folder, err = folder.Open(t.Path, folder.Options{Agent: f.agent, Served: d.servedPaths, Changed: wake}); err != nil {
+		return false, err
+	}
+	d.setFolders(append(slices.Clone(d.folders), f))
+	switch {
+	case t.Mode == "plain" || !d.opts.Resident:
+	case f.profile:
+		f.note = "a mount would stop the agent from deleting this profile"
+	default:
+		if f.mount, err = d.helper.Cover(f.Folder); err != nil && t.Mode == "fuse" {
+			return false, fmt.Errorf("%s: mount.mode is fuse, but: %w; set it to auto to go on without FUSE", t.Path, err)
+		} else if err != nil {
+			f.note = "FUSE can't be had: " + err.Error()
+		}
+	}
+	d.log.Info("serving", "folder", t.Path, "mode", f.mode(), "note", f.note)
+	return created, nil
+}
+
+func (f *served) mode() string {
+	if f.mount != nil {
+		return "fuse"
+	}
+	return "plain"
+}
+
+// checkApart refuses a folder through which the daemon would enter its own mount, or sync its own state.
+func (d *Daemon) checkApart(path string) error {
+	for _, other := range d.servedPaths() {
+		if folder.Within(path, other) || folder.Within(other, path) {
+			return fmt.Errorf("%s overlaps %s, which is served already", path, other)
+		}
+	}
+	own := []string{d.engOpts.Personal.Label, filepath.Join(d.opts.Home, "blobs")}
+	if d.engOpts.Group != nil {
+		own = append(own, d.engOpts.Group.Label)
+	}
+	for _, dir := range own {
+		dir, err := d.resolve(dir)
+		if err == nil && (folder.Within(dir, path) || folder.Within(path, dir)) {
+			return fmt.Errorf("%s overlaps SkillClaw's own files in %s; name a folder that holds only skills", path, dir)
+		}
+	}
+	return nil
+}
+
+func (d *Daemon) release(f *served) error {
+	_ = d.engine.Load().Detach(context.Background(), f.Path()) // it fails only if the engine has stopped
+	err := f.close()
+	d.setFolders(slices.DeleteFunc(slices.Clone(d.folders), func(o *served) bool { return o == f }))
+	d.log.Info("released", "folder", f.Path())
+	return err
+}
+
+// Unmount leaves the folders at the given paths, or all, as ordinary ones. With none left, the daemon ends.
+func (d *Daemon) Unmount(ctx context.Context, paths []string) (left int, err error) {
+	_ = d.Settle(ctx) // take the last saves in, if that can be done
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	known := slices.Clone(d.servedPaths())
+	for _, t := range d.memory.Folders {
+		known = append(known, t.Path)
+	}
+	for i := range paths {
+		if paths[i], err = d.resolve(paths[i]); err != nil {
+			return 0, err
+		}
+		if !slices.Contains(known, paths[i]) {
+			return 0, fmt.Errorf("%s is not served; `skillclaw status` lists the folders that are", paths[i])
+		}
+	}
+	if len(paths) == 0 {
+		paths = known
+	}
+	var errs []error
+	for _, path := range paths {
+		if i := slices.Index(d.servedPaths(), path); i >= 0 {
+			errs = append(errs, d.release(d.folders[i]))
+		} else {
+			errs = append(errs, mount.Reclaim(path))
+		}
+		d.memory.Folders = slices.DeleteFunc(d.memory.Folders, func(t Target) bool { return t.Path == path })
+		for i, t := range d.memory.Folders {
+			if t.Profiles != "" {
+				d.memory.Folders[i].Except = append(t.Except, path)
+			}
+		}
+	}
+	if len(d.folders) == 0 {
+		d.quit(errAsked)
+	}
+	return len(d.folders), errors.Join(append(errs, d.remember())...)
+}
+
+// profilesOf returns the profiles' folders that exist for the targets.
+func (d *Daemon) profilesOf(targets []Target) (profiles []Target) {
+	for _, t := range targets {
+		if t.Profiles == "" {
+			continue
+		}
+		entries, _ := os.ReadDir(t.Profiles) // most have none
+		for _, e := range entries {
+			path, err := d.resolve(filepath.Join(t.Profiles, e.Name(), "skills"))
+			if err != nil || slices.Contains(t.Except, path) || d.checkApart(path) != nil {
+				continue
+			}
+			if info, err := os.Stat(path); err == nil && info.IsDir() {
+				profiles = append(profiles, Target{Path: path, Agent: t.Agent, Mode: "plain"})
+			}
+		}
+	}
+	return profiles
+}
+
+// tend follows the folders that come and go while the daemon runs.
+func (d *Daemon) tend(ctx context.Context) {
+	tick := time.NewTicker(tendEvery)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		d.mu.Lock()
+		if len(d.folders) > 0 || len(d.lost) > 0 {
+			d.tendOnce(ctx)
+		}
+		d.mu.Unlock()
+	}
+}
+
+func (d *Daemon) tendOnce(ctx context.Context) {
+	for _, f := range d.folders {
+		if f.Displaced() {
+			_ = d.release(f) // only a plain folder can be displaced, and it has nothing to unmount
+			if !f.profile {
+				d.lost[f.Path()] = errors.New("the folder is gone; it is served again when it is back, or after `skillclaw mount`")
+			}
+		}
+	}
+	for _, t := range slices.Concat(d.memory.Folders, d.profilesOf(d.memory.Folders)) {
+		if slices.Contains(d.servedPaths(), t.Path) {
+			delete(d.lost, t.Path)
+			continue
+		}
+		// A folder that has just appeared may be half filled with its agent's own skills.
+		if info, err := os.Stat(t.Path); err != nil || time.Since(info.ModTime()).Abs() < 2*tendEvery {
+			continue
+		}
+		t.Mode = "plain"
+		_, err := d.open(t, d.memory.Folders)
+		if err == nil {
+			err = d.engine.Load().Attach(ctx, d.folders[len(d.folders)-1].Folder, true)
+		}
+		if d.lost[t.Path] = err; err == nil {
+			delete(d.lost, t.Path)
+		}
+	}
+}
+
+// reattach hands the folders to a new engine.
+func (d *Daemon) reattach(ctx context.Context) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, f := range d.folders {
+		if err := d.engine.Load().Attach(ctx, f.Folder, false); err != nil {
+			d.quit(err)
+		}
+	}
+}
+
+// Remembered returns the folders that were last served and still exist, and whether any ever was.
+func (d *Daemon) Remembered() (targets []Target, ever bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	targets = slices.DeleteFunc(slices.Clone(d.memory.Folders), func(t Target) bool {
+		_, err := os.Lstat(t.Path)
+		return errors.Is(err, fs.ErrNotExist)
+	})
+	return targets, d.memory.Folders != nil
+}
+
+// Settle returns when the library has caught up with its own store.
+func (d *Daemon) Settle(ctx context.Context) error { return d.engine.Load().Settle(ctx) }

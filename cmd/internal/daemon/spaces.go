@@ -1,0 +1,110 @@
+package daemon
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"skillclaw/fs/skill"
+	"skillclaw/platform/config"
+	"skillclaw/platform/durable"
+	"skillclaw/syncd"
+	"skillclaw/syncd/store/local"
+)
+
+const memoryFile = "folders.json"
+
+// memory is what the last daemon served, for commands that run when none does.
+type memory struct {
+	Group   address  `json:"group,omitzero"`
+	Folders []Target `json:"folders"`
+}
+
+// address says where a group is. The zero address is no group.
+type address struct {
+	Backend string `json:"backend"`
+	Root    string `json:"root"`
+	ID      string `json:"id"`
+}
+
+func loadMemory(home string) (m memory, err error) {
+	path := filepath.Join(home, memoryFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return m, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &m)
+	}
+	if err != nil {
+		return m, fmt.Errorf("%s: %w; delete the file to go on", path, err)
+	}
+	return m, nil
+}
+
+func (d *Daemon) remember() error {
+	data, err := json.MarshalIndent(d.memory, "", "  ")
+	if err != nil {
+		return err
+	}
+	return durable.WriteFile(filepath.Join(d.opts.Home, memoryFile), data, 0o600)
+}
+
+// groupAddress returns the group that a configuration names.
+func groupAddress(cfg *config.Config) (address, error) {
+	sharing := cfg.Sharing
+	switch {
+	case cfg.Personal.Backend != "":
+		return address{}, errors.New("this version keeps personal skills on this machine only; unset the personal.* keys")
+	case !sharing.Enabled:
+		return address{}, nil
+	case sharing.Backend != "" && sharing.Backend != "local":
+		return address{}, fmt.Errorf("sharing.backend is %s, and this version shares through a directory only; set it to local", sharing.Backend)
+	case sharing.LocalRoot == "":
+		return address{}, errors.New("sharing is enabled but has no directory; run `skillclaw config sharing.local_root DIR`")
+	}
+	return address{"local", sharing.LocalRoot, sharing.GroupID}, nil
+}
+
+// configure chooses the spaces.
+func (d *Daemon) configure() error {
+	personal := filepath.Join(d.opts.Home, "personal")
+	if err := os.MkdirAll(personal, 0o700); err != nil {
+		return err
+	}
+	d.engOpts.Personal = syncd.Remote{ID: "personal", Label: personal, Store: local.Store(d.opts.Home), Prefix: "personal"}
+	if cfg := d.opts.Config; cfg != nil {
+		d.engOpts.Author, d.engOpts.HoldNew = cfg.Sharing.UserAlias, cfg.Sharing.NewSkills == "hold"
+		group, err := groupAddress(cfg)
+		if err != nil {
+			return err
+		}
+		if err := d.join(group); err != nil {
+			return err
+		}
+	}
+	if g := d.memory.Group; g != (address{}) {
+		id := skill.Sum(fmt.Appendf(nil, "%s\x00%s\x00%s", g.Backend, g.Root, g.ID))
+		d.engOpts.Group = &syncd.Remote{
+			ID: fmt.Sprintf("group-%.16s", id), Label: filepath.Join(g.Root, g.ID), Store: local.Store(g.Root), Prefix: g.ID,
+		}
+	}
+	return nil
+}
+
+// join makes a group ours. Only now is its directory made: later, a missing one is a share that is not mounted.
+func (d *Daemon) join(group address) error {
+	if group == d.memory.Group {
+		return nil
+	}
+	if group.Root != "" {
+		if err := os.MkdirAll(group.Root, 0o777); err != nil {
+			return fmt.Errorf("sharing.local_root: %w", err)
+		}
+	}
+	d.memory.Group = group
+	return d.remember()
+}

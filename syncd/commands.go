@@ -1,0 +1,355 @@
+package syncd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"skillclaw/fs/skill"
+	"skillclaw/platform/durable"
+	"skillclaw/syncd/group"
+)
+
+// ErrNotSharing is the refusal of a command that needs a group.
+var ErrNotSharing = errors.New("there is no group; set sharing.local_root and sharing.enabled with `skillclaw config`, then restart the daemon")
+
+// command runs fn once the latest saves of the named skills are in, and returns when the folders show its effect.
+func command[T any](ctx context.Context, e *Engine, names []string, fn func() (T, error)) (result T, err error) {
+	err = e.do(ctx, func() error {
+		for _, f := range e.folders {
+			for _, name := range names {
+				if en := f.entries.Get(name); en != nil {
+					f.changed[en.Dir] = true
+				}
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		err = e.Settle(ctx)
+	}
+	if err == nil {
+		result, err = call(ctx, e, fn)
+	}
+	if err == nil {
+		err = e.Settle(ctx)
+	}
+	return result, err
+}
+
+func (e *Engine) act(ctx context.Context, name string, fn func() error) error {
+	_, err := command(ctx, e, []string{name}, func() (struct{}, error) { return struct{}{}, fn() })
+	return err
+}
+
+// find returns a skill, perhaps a removed one, or an error that helps.
+func (e *Engine) find(name string) (*group.Head, *group.Space, error) {
+	head, space := e.library.get(name)
+	switch {
+	case head == nil:
+		return nil, nil, fmt.Errorf("no skill is named %q; `skillclaw skills list` has the names", name)
+	case head.MovedTo != "":
+		return nil, nil, fmt.Errorf("%s was renamed to %s", name, e.library.follow(name))
+	}
+	return head, space, nil
+}
+
+func (e *Engine) findLive(name string) (*group.Head, *group.Space, error) {
+	head, space, err := e.find(name)
+	if err == nil && head.Removed {
+		err = fmt.Errorf("%s was removed; `skillclaw skills restore %[1]s` brings it back", name)
+	}
+	return head, space, err
+}
+
+// version returns the files of a skill's numbered version, or of its latest for 0.
+func (e *Engine) version(name string, number int) (skill.Tree, error) {
+	head, space, err := e.find(name)
+	if err != nil || number == 0 {
+		return filesOf(head), err
+	}
+	history, err := space.History(name)
+	if err != nil {
+		return nil, err
+	}
+	if number < 1 || number > len(history) {
+		return nil, fmt.Errorf("%s has no version %d; its versions are 1 to %d", name, number, len(history))
+	}
+	return history[number-1].Files, nil
+}
+
+// Rollback makes an older version of a skill its newest.
+func (e *Engine) Rollback(ctx context.Context, name string, number int) error {
+	return e.act(ctx, name, func() error {
+		files, err := e.version(name, number)
+		if err != nil {
+			return err
+		}
+		head, space := e.library.get(name)
+		switch {
+		case files == nil:
+			return fmt.Errorf("version %d of %s is its removal", number, name)
+		case head.Live() && files.Equal(head.Files):
+			return fmt.Errorf("%s is already the same as version %d", name, number)
+		}
+		c := e.change(name, fmt.Sprintf("rolled back to version %d", number))
+		c.Files = files
+		return e.queue(space, c, "")
+	})
+}
+
+// Remove retires a skill for everyone who has it.
+func (e *Engine) Remove(ctx context.Context, name string) error {
+	return e.act(ctx, name, func() error {
+		head, space, err := e.findLive(name)
+		if err != nil {
+			return err
+		}
+		if space.Held(name) != nil {
+			// The log must never have the held version, so the personal space keeps it for a restore.
+			kept := e.change(name, "held back from the group")
+			kept.Files, kept.Place = head.Files, head.Place
+			if err := e.queue(e.library.personal, kept, ""); err != nil {
+				return err
+			}
+			space.DropHeld(name)
+		}
+		spaces := []*group.Space{space}
+		if space == e.library.group {
+			spaces = []*group.Space{e.library.personal, space} // a pushed skill's original goes too
+		}
+		for _, s := range spaces {
+			if s.Head(name).Live() {
+				c := e.change(name, "removed")
+				c.Removed = true
+				if err := e.queue(s, c, ""); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// Restore brings back retired skills, and shows them again in the folders where they were deleted.
+func (e *Engine) Restore(ctx context.Context, names []string) error {
+	_, err := command(ctx, e, names, func() (struct{}, error) {
+		var errs []error
+		for _, name := range names {
+			errs = append(errs, e.restore(name))
+		}
+		return struct{}{}, errors.Join(errs...)
+	})
+	return err
+}
+
+func (e *Engine) restore(name string) error {
+	head, space, err := e.find(name)
+	if err != nil {
+		return err
+	}
+	restored := head.Removed
+	if head.Removed {
+		c := e.change(name, "restored")
+		c.Files = head.Files
+		if err := e.queue(space, c, ""); err != nil {
+			return err
+		}
+	}
+	for _, f := range e.folders {
+		en := f.entries.Get(name)
+		if en == nil {
+			continue
+		}
+		r := f.retries[en.Dir]
+		if en.shown() && (r == nil || r.why != forDelete) {
+			continue
+		}
+		if c := e.conflicts.Get(conflictKey(name, f.Path())); c != nil { // its side has no folder now
+			e.conflicts.Delete(c.key())
+			c.Folder, c.ID = "", c.Mine.Hash().String()
+			e.conflicts.Put(c.key(), c)
+		}
+		if en.shown() && en.Stamps.Has(skill.Entrypoint) && len(en.Stamps) < len(en.Base) {
+			en.Base = en.Stamps.Tree() // the deleted files are then an update that has yet to arrive
+			f.put(name, en, en.Dir)
+		} else {
+			e.forget(f, name)
+		}
+		delete(f.retries, en.Dir)
+		restored = true
+	}
+	if !restored {
+		return fmt.Errorf("%s is neither removed nor hidden in a folder", name)
+	}
+	return e.moved(name)
+}
+
+// SetPrivate keeps a skill from the group, or lets it be pushed again. It
+// reports whether the group has a copy already, which stays.
+func (e *Engine) SetPrivate(ctx context.Context, name string, private bool) (shared bool, err error) {
+	return command(ctx, e, []string{name}, func() (bool, error) {
+		head, space, err := e.findLive(name)
+		if err != nil {
+			return false, err
+		}
+		if !private {
+			if header, err := skill.ReadHeader(head.Files, e.cache); err != nil || header.Private {
+				return false, cmp.Or(err, fmt.Errorf("%s has `private: true` in its front matter; delete that line", name))
+			}
+		}
+		if head.Private != private {
+			c := e.change(name, "made private")
+			if !private {
+				c.Reason = "no longer private"
+			}
+			c.Files, c.Place, c.Private = head.Files, head.Place, &private
+			if err := e.queue(e.library.personal, c, ""); err != nil {
+				return false, err
+			}
+			if space == e.library.group {
+				if err := e.moved(space.Withdraw(name)...); err != nil {
+					return false, err
+				}
+			}
+		}
+		return e.library.group.Head(name).Live(), nil
+	})
+}
+
+// Accept lets a held version go to the group.
+func (e *Engine) Accept(ctx context.Context, name string) error {
+	return e.act(ctx, name, func() error {
+		if _, _, err := e.findLive(name); err != nil {
+			return err
+		}
+		if !e.library.group.Accept(name) {
+			return fmt.Errorf("no version of %s is held", name)
+		}
+		return nil
+	})
+}
+
+// Pushable returns the personal skills that Push would share if none were named.
+func (e *Engine) Pushable(ctx context.Context) ([]string, error) {
+	return command(ctx, e, nil, func() (names []string, err error) {
+		if e.library.group == nil {
+			return nil, ErrNotSharing
+		}
+		for _, name := range e.library.names() {
+			head, space := e.library.get(name)
+			if !head.Live() || space != e.library.personal || e.library.clashes[name] {
+				continue
+			}
+			if private, err := e.library.isPrivate(head); err != nil {
+				return nil, err
+			} else if !private {
+				names = append(names, name)
+			}
+		}
+		return names, nil
+	})
+}
+
+// Push shares personal skills, and returns when the group's store has them.
+// It fails, having sent the rest, if any is held back.
+func (e *Engine) Push(ctx context.Context, names []string) error {
+	if e.opts.Group == nil {
+		return ErrNotSharing
+	}
+	if err := e.Exchange(ctx); err != nil { // to know the names that are taken
+		return err
+	}
+	err := e.do(ctx, func() error {
+		for _, name := range names {
+			if err := e.mayPush(name); err != nil {
+				return err
+			}
+		}
+		for _, name := range names {
+			if head, space := e.library.get(name); space == e.library.personal {
+				c := e.change(name, "pushed")
+				c.Files, c.Place = head.Files, head.Place
+				if err := e.queue(e.library.group, c, ""); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		err = e.Exchange(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return e.do(ctx, func() error {
+		var errs []error
+		for _, name := range names {
+			if p := e.library.group.Held(name); p != nil {
+				errs = append(errs, fmt.Errorf("%s/%s: %s", name, p.Hold.File, holdMessage(p)))
+			} else {
+				errs = append(errs, e.mayPush(name))
+			}
+		}
+		return errors.Join(errs...)
+	})
+}
+
+func (e *Engine) mayPush(name string) error {
+	head, _, err := e.findLive(name)
+	if err != nil {
+		return err
+	}
+	private, err := e.library.isPrivate(head)
+	switch {
+	case private:
+		return fmt.Errorf("%s is private; `skillclaw skills private --off %[1]s` changes that", name)
+	case e.library.clashes[name]:
+		return fmt.Errorf("the group has a different skill named %s; see `skillclaw skills resolve --help`", name)
+	}
+	return err
+}
+
+// Export writes the library's skills as ordinary folders in dir, and returns how many. It overwrites nothing.
+func (e *Engine) Export(ctx context.Context, dir string) (int, error) {
+	return command(ctx, e, nil, func() (int, error) {
+		names := slices.DeleteFunc(e.library.names(), func(name string) bool { return !e.library.head(name).Live() })
+		for _, name := range names {
+			if _, err := os.Lstat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
+				return 0, cmp.Or(err, fmt.Errorf("%s exists; export to an empty folder", filepath.Join(dir, name)))
+			}
+		}
+		for _, name := range names {
+			if err := e.export(filepath.Join(dir, name), e.library.head(name).Files); err != nil {
+				return 0, err
+			}
+		}
+		return len(names), nil
+	})
+}
+
+func (e *Engine) export(dir string, files skill.Tree) error {
+	for _, f := range files {
+		data, err := e.cache.Blob(f.Hash)
+		if err != nil {
+			return err
+		}
+		path, perm := filepath.Join(dir, filepath.FromSlash(f.Path)), fs.FileMode(0o644)
+		if f.Exec {
+			perm = 0o755
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := durable.WriteFile(path, data, perm); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,251 @@
+package syncd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"skillclaw/fs/skill"
+	"skillclaw/syncd/group"
+)
+
+// conflict is this machine's side of a disagreement. The other side is the library's version.
+type conflict struct {
+	Skill  string     `json:"skill"`
+	Folder string     `json:"folder,omitempty"` // the one that shows this side, if any does
+	ID     string     `json:"id,omitempty"`     // tells apart those that have no folder
+	Mine   skill.Tree `json:"mine,omitempty"`   // nil for a removal
+	Reason string     `json:"reason"`
+
+	clash bool // Mine is a personal skill, and the other side is the group's
+}
+
+func conflictKey(name, folder string) string { return name + "/" + folder }
+
+func (c *conflict) key() string { return conflictKey(c.Skill, cmp.Or(c.Folder, c.ID)) }
+
+func (e *Engine) recordConflict(c *conflict) {
+	if old := e.conflicts.Get(c.key()); old == nil || !old.Mine.Equal(c.Mine) {
+		e.opts.Log.Warn("conflict", "skill", c.Skill, "folder", c.Folder, "reason", c.Reason)
+		e.conflicts.Put(c.key(), c)
+	}
+}
+
+// reject keeps unsent work that lost to the log.
+func (e *Engine) reject(space *group.Space, r *group.Rejected) error {
+	if r.BaseFiles == nil && space == e.library.group && e.library.isMerged(r.Skill) {
+		// A personal skill was pushed as someone else took its name. It is personal again.
+		c := e.change(r.Skill, "not shared: the group has another skill of this name")
+		c.Files = r.Files
+		return e.queue(e.library.personal, c, r.Origin)
+	}
+	c := &conflict{Skill: r.Skill, ID: r.ID, Mine: r.Files, Reason: r.Reason}
+	if r.Origin != "" {
+		entries, err := e.entriesOf(r.Origin)
+		if err != nil {
+			return err
+		}
+		// The folder where it was made keeps it, as an edit that is yet to be agreed.
+		if en := entries.Get(r.Skill); en.shown() && !en.Writing && en.Base.Equal(r.Files) {
+			en.Base, en.Older, c.Folder, c.ID = r.BaseFiles, nil, r.Origin, ""
+			entries.Put(r.Skill, en)
+		}
+	}
+	e.recordConflict(c)
+	return nil
+}
+
+// openConflicts returns the conflicts, sorted by skill.
+func (e *Engine) openConflicts() []*conflict {
+	var all []*conflict
+	for _, key := range e.conflicts.Keys() {
+		all = append(all, e.conflicts.Get(key))
+	}
+	for name := range e.library.clashes {
+		mine := e.library.personal.Head(name).Files
+		all = append(all, &conflict{Skill: name, Mine: mine, Reason: "your personal skill differs from the group's of this name", clash: true})
+	}
+	slices.SortStableFunc(all, func(a, b *conflict) int { return strings.Compare(a.Skill, b.Skill) })
+	return all
+}
+
+// conflictsOf returns a skill's conflicts, or those in one folder. A clash with
+// the group comes up only when this machine agrees with itself.
+func (e *Engine) conflictsOf(name, folder string) []*conflict {
+	found := slices.DeleteFunc(e.openConflicts(), func(c *conflict) bool {
+		return c.Skill != name || folder != "" && c.Folder != folder
+	})
+	if len(found) > 1 {
+		found = slices.DeleteFunc(found, func(c *conflict) bool { return c.clash })
+	}
+	return found
+}
+
+// theirs returns the other side of a conflict, or nil for a removal.
+func (e *Engine) theirs(c *conflict) skill.Tree {
+	head := e.library.head(c.Skill)
+	if c.clash {
+		head = e.library.group.Head(c.Skill)
+	}
+	if !head.Live() {
+		return nil
+	}
+	return head.Files
+}
+
+// Resolution is a person's decision on a conflict.
+type Resolution struct {
+	Skill  string
+	Keep   string // mine, theirs or both
+	As     string // the name for my side, with both
+	Folder string // whose side is mine, if several folders have one
+}
+
+// Resolve ends a skill's conflicts. It returns where sides that no log holds were saved.
+func (e *Engine) Resolve(ctx context.Context, r Resolution) ([]string, error) {
+	return command(ctx, e, []string{r.Skill}, func() (saved []string, err error) {
+		found := e.conflictsOf(r.Skill, r.Folder)
+		switch {
+		case len(found) == 0:
+			return nil, fmt.Errorf("%s has no conflict; `skillclaw status` lists those that do", r.Skill)
+		case r.Keep == "theirs":
+			return e.keepTheirs(found)
+		case slices.ContainsFunc(found, func(c *conflict) bool { return !c.Mine.Equal(found[0].Mine) && c.Folder != "" }):
+			var folders []string
+			for _, c := range found {
+				folders = append(folders, cmp.Or(c.Folder, "(no folder)"))
+			}
+			return nil, fmt.Errorf("%s has a different side in each of %s; choose one with --folder", r.Skill, strings.Join(folders, ", "))
+		}
+		found = slices.DeleteFunc(found, func(c *conflict) bool { return !c.Mine.Equal(found[0].Mine) })
+		if r.Keep == "both" {
+			return nil, e.keepBoth(found, r.As)
+		}
+		return nil, e.keepMine(found)
+	})
+}
+
+func (e *Engine) keepMine(found []*conflict) error {
+	c, lib := found[0], e.library
+	change := e.change(c.Skill, "conflict resolved in favour of this version")
+	change.Files, change.Removed = c.Mine, c.Mine == nil
+	_, space := lib.get(c.Skill)
+	if c.clash {
+		space = lib.group
+	}
+	if c.Mine != nil {
+		header, err := skill.ReadHeader(c.Mine, e.cache)
+		if err != nil {
+			return err
+		}
+		if header.Private || space == nil {
+			space = lib.personal
+		}
+	}
+	if c.Mine != nil || e.theirs(c) != nil {
+		if err := e.queue(space, change, c.Folder); err != nil {
+			return err
+		}
+	}
+	return e.dismiss(found)
+}
+
+func (e *Engine) keepTheirs(found []*conflict) (saved []string, err error) {
+	for _, c := range found {
+		if c.Mine == nil {
+			continue
+		}
+		dir := filepath.Join(e.opts.Home, "discarded", fmt.Sprintf("%.200s-%.8s", c.Skill, c.Mine.Hash()))
+		if err := e.export(dir, c.Mine); err != nil {
+			return nil, err
+		}
+		saved = append(saved, dir)
+		if c.clash {
+			change := e.change(c.Skill, "conflict resolved in favour of the group's skill")
+			change.Removed = true
+			if err := e.queue(e.library.personal, change, ""); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return saved, e.dismiss(found)
+}
+
+func (e *Engine) keepBoth(found []*conflict, name string) error {
+	c, lib := found[0], e.library
+	if err := skill.CheckName(name); err != nil {
+		return fmt.Errorf("%q can't be a skill's name: %w", name, err)
+	}
+	if c.Mine == nil {
+		return errors.New("your side is a removal, so there are not two skills to keep")
+	}
+	if lib.head(name).Live() {
+		return fmt.Errorf("the library already has a skill named %s", name)
+	}
+	header, err := skill.ReadHeader(c.Mine, e.cache)
+	if err != nil {
+		return err
+	}
+	change := e.change(name, "kept beside "+c.Skill+" to resolve a conflict")
+	change.Files = c.Mine
+	space := lib.personal
+	if c.clash {
+		change.From = c.Skill
+	} else if _, from := lib.get(c.Skill); from != nil && from == lib.group && !header.Private && !e.opts.HoldNew && e.editedShared(c) {
+		space = lib.group
+	}
+	if err := e.queue(space, change, ""); err != nil {
+		return err
+	}
+	if err := e.dismiss(found); err != nil {
+		return err
+	}
+	// The directory goes with my side, and with it whatever in there is not synced.
+	for _, f := range e.folders {
+		holds := c.clash || slices.ContainsFunc(found, func(c *conflict) bool { return c.Folder == f.Path() })
+		if en := f.entries.Get(c.Skill); holds && en.shown() && !en.Writing && f.entries.Get(name) == nil {
+			head := *lib.head(name)
+			if f.Categories() {
+				head.Place = filepath.ToSlash(filepath.Join(filepath.Dir(en.Dir), name))
+			}
+			if err := e.newBatch(f).relocate(c.Skill, name, &head); err != nil {
+				return err
+			}
+			en.Place = lib.head(name).Place
+		}
+	}
+	return nil
+}
+
+// editedShared reports whether my side began as the group's skill, rather than as one of unknown origin.
+func (e *Engine) editedShared(c *conflict) bool {
+	if e.tables[c.Folder] == nil {
+		return c.Folder == ""
+	}
+	en := e.tables[c.Folder].Get(c.Skill)
+	return en != nil && en.Base != nil && !en.Personal
+}
+
+// dismiss ends conflicts whose sides have been taken care of. Each side becomes
+// its folder's base, so that the library's version replaces it.
+func (e *Engine) dismiss(found []*conflict) error {
+	for _, c := range found {
+		e.conflicts.Delete(c.key())
+		if c.Folder == "" {
+			continue
+		}
+		entries, err := e.entriesOf(c.Folder)
+		if err != nil {
+			return err
+		}
+		if en := entries.Get(c.Skill); en != nil {
+			en.Base, en.Older = c.Mine, nil
+			entries.Put(c.Skill, en)
+		}
+	}
+	return e.moved(found[0].Skill)
+}

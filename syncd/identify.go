@@ -1,0 +1,124 @@
+package syncd
+
+import (
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"skillclaw/fs/skill"
+)
+
+// renameWindow is how long after a skill vanishes one like it counts as its new name.
+const renameWindow = 30 * time.Second
+
+// identify gives a name and an entry to a directory that is new, or back from hiding.
+func (b *batch) identify(c *candidate) (err error) {
+	if c.name == "" {
+		if c.name, err = b.nameFor(c); err != nil {
+			return err
+		}
+	}
+	en := b.entries.Get(c.name)
+	if en != nil {
+		// It is back, or has moved to another category; or this is another skill altogether.
+		like, err := b.compare(en.Base, c.tree)
+		if err != nil {
+			return err
+		}
+		if c.moved = b.Categories() && en.Dir != c.dir && en.Base != nil; like.OfShorter < unrelated {
+			en.Base, en.Older, c.moved = nil, nil, false
+		}
+	} else if !b.library.head(c.name).Live() {
+		if c.from, err = b.renamedFrom(c.tree); err != nil {
+			return err
+		}
+		if en = b.entries.Get(c.from); en != nil {
+			b.forget(b.served, c.from)
+		}
+	}
+	if en == nil {
+		en = &entry{Personal: c.personal}
+	}
+	if head, space := b.library.get(c.name); en.Base == nil && head != nil {
+		// A copy of a version that the library has had is that version, not an edit.
+		had, err := space.Had(c.name, c.tree)
+		if err != nil {
+			return err
+		}
+		if en.Place = head.Place; had && head.Live() {
+			en.Base = c.tree
+		}
+	}
+	en.Hidden, en.Stamps, c.entry = time.Time{}, c.snap.Stamps, en
+	b.put(c.name, en, c.dir)
+	b.hidden.set(b.Path(), c.name, false)
+	return nil
+}
+
+// nameFor returns the library's name for a new directory: its own, or with its
+// category in front if that name belongs to a skill of another category.
+func (b *batch) nameFor(c *candidate) (string, error) {
+	name := path.Base(c.dir)
+	if !b.Categories() && !b.entries.Get(name).shown() {
+		return name, nil
+	}
+	qualified := strings.ReplaceAll(c.dir, "/", "-")
+	if qualified == name {
+		qualified = defaultCategory + "-" + name
+	}
+	if head := b.library.head(qualified); head.Live() && head.Place == c.dir {
+		name = qualified
+	}
+	for n := 1; ; n++ {
+		if fits, err := b.fits(name, c); fits || err != nil {
+			return name, err
+		}
+		if name = qualified; n > 1 {
+			name += "-" + strconv.Itoa(n)
+		}
+	}
+}
+
+// fits reports whether a new directory can be the skill of the given name.
+func (b *batch) fits(name string, c *candidate) (bool, error) {
+	if en := b.entries.Get(name); en != nil {
+		like, err := b.compare(en.Base, c.tree)
+		return !en.shown() && like.OfShorter >= unrelated, err
+	}
+	head, space := b.library.get(name)
+	if !head.Live() {
+		return true, nil
+	}
+	if mine, theirs := path.Dir(c.dir), path.Dir(head.Place); mine == theirs || mine == "." || theirs == "." {
+		return true, nil
+	}
+	return space.Had(name, c.tree)
+}
+
+// renamedFrom returns the skill that has just vanished from the folder and is mostly equal to tree, or "".
+func (b *batch) renamedFrom(tree skill.Tree) (string, error) {
+	eligible := func(name string) bool {
+		en := b.entries.Get(name)
+		return en != nil && !en.shown() && b.now.Sub(en.Hidden) < renameWindow && en.Base != nil &&
+			b.library.head(name).Live() && b.conflicts.Get(conflictKey(name, b.Path())) == nil
+	}
+	if b.vanished == nil {
+		b.vanished = &relatives[string]{}
+		for _, name := range b.hidden.names(b.Path()) {
+			if eligible(name) {
+				if err := b.vanished.add(b.Engine, b.entries.Get(name).Base, name); err != nil {
+					return "", err
+				}
+			}
+		}
+	}
+	matches, err := b.vanished.like(b.Engine, tree)
+	best, score := "", mostlyEqual
+	for _, m := range matches {
+		if m.OfLonger >= score && eligible(m.item) && (best == "" || m.OfLonger > score) {
+			best, score = m.item, m.OfLonger
+		}
+	}
+	return best, err
+}

@@ -1,0 +1,123 @@
+package syncd
+
+import (
+	"errors"
+	"slices"
+
+	"skillclaw/cache"
+	"skillclaw/fs/skill"
+	"skillclaw/syncd/group"
+)
+
+// library is the union of the personal space and the group's: what folders show.
+// Of two skills with one name the personal one is shown, unless it has become the group's.
+type library struct {
+	blobs    skill.Blobs
+	personal *group.Space
+	group    *group.Space // nil when not sharing
+	// merged holds, by name, the ID of the personal version that is also the group's.
+	merged *cache.Table[string]
+	// clashes are the names that mean one skill here and another in the group.
+	clashes map[string]bool
+}
+
+func openLibrary(c *cache.Cache, personal *group.Space, groupID string) (*library, error) {
+	l := &library{blobs: c, personal: personal, clashes: map[string]bool{}}
+	if groupID == "" {
+		return l, nil
+	}
+	var errs [2]error
+	l.group, errs[0] = group.Open(c, groupID)
+	l.merged, errs[1] = cache.OpenTable[string](c, groupID+"/merged")
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	for name := range personal.Names() {
+		if err := l.relate(name); err != nil {
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+// get returns a skill, perhaps a removed one, and its space; or nil twice.
+func (l *library) get(name string) (*group.Head, *group.Space) {
+	mine, theirs := l.personal.Head(name), l.group.Head(name)
+	switch {
+	case mine == nil && theirs == nil:
+		return nil, nil
+	case theirs == nil:
+		return mine, l.personal
+	case mine == nil || l.isMerged(name) || mine.Removed && (theirs.Live() || theirs.Time.After(mine.Time)):
+		return theirs, l.group
+	}
+	return mine, l.personal
+}
+
+func (l *library) head(name string) *group.Head {
+	head, _ := l.get(name)
+	return head
+}
+
+// isMerged reports whether the personal skill of this name has become the group's.
+func (l *library) isMerged(name string) bool {
+	mine := l.personal.Head(name)
+	if mine == nil || l.group == nil {
+		return false
+	}
+	id := l.merged.Get(name)
+	return id != nil && *id == mine.ID
+}
+
+// relate settles what a personal skill is to the group's skill of the same name.
+func (l *library) relate(name string) error {
+	delete(l.clashes, name)
+	mine := l.personal.Head(name)
+	if !mine.Live() || !l.group.Head(name).Live() || l.isMerged(name) {
+		return nil
+	}
+	if private, err := l.isPrivate(mine); private || err != nil {
+		return err
+	}
+	same, err := l.group.Had(name, mine.Files)
+	if same {
+		l.merged.Put(name, &mine.ID)
+	} else {
+		l.clashes[name] = true
+	}
+	return err
+}
+
+func (l *library) isPrivate(head *group.Head) (bool, error) {
+	if head.Private {
+		return true, nil
+	}
+	header, err := skill.ReadHeader(head.Files, l.blobs)
+	return header.Private, err
+}
+
+// follow returns the name that a skill has after its renames, in whichever spaces they were made.
+func (l *library) follow(name string) string {
+	for range 100 { // a hostile log could make a ring of them
+		head := l.head(name)
+		if head == nil || head.MovedTo == "" {
+			break
+		}
+		name = head.MovedTo
+	}
+	return name
+}
+
+// names returns every name, sorted, those of removed skills included.
+func (l *library) names() []string {
+	names := slices.AppendSeq(slices.Collect(l.personal.Names()), l.group.Names())
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (l *library) spaceName(space *group.Space) string {
+	if space == l.personal {
+		return "personal"
+	}
+	return "group"
+}

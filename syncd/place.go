@@ -1,0 +1,240 @@
+package syncd
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"skillclaw/fs/folder"
+	"skillclaw/fs/skill"
+	"skillclaw/syncd/group"
+)
+
+// defaultCategory holds a skill whose own place in a folder with categories is taken.
+const defaultCategory = "general"
+
+// follow starts a folder after a change in the library. It moves the skill's
+// directory if its name or category changed, and returns the directory to examine, if any.
+func (b *batch) follow(name string) string {
+	en := b.entries.Get(name)
+	if en == nil {
+		b.unplaced[name] = true
+		return ""
+	}
+	renamed := name
+	if to := b.library.follow(name); b.entries.Get(to) == nil && b.library.head(to).Live() && en.Base != nil {
+		renamed = to
+	}
+	head := b.library.head(renamed)
+	if head.Live() && !en.Writing && (renamed != name || b.Categories() && head.Place != en.Place) {
+		if err := b.relocate(name, renamed, head); err != nil {
+			b.opts.Log.Warn("not moved", "skill", name, "folder", b.Path(), "error", err)
+		} else {
+			name = renamed
+		}
+	}
+	_, space := b.library.get(name)
+	agreed := head.Live() && head.Files.Equal(en.Base) && en.Personal == (space == b.library.personal)
+	if !en.shown() || agreed && !en.Writing && b.conflicts.Get(conflictKey(name, b.Path())) == nil && b.problems[en.Dir] == nil {
+		return ""
+	}
+	return en.Dir
+}
+
+// relocate gives a skill's entry a new name, and its directory the place that head has.
+// It needs no journal: after a crash the directory is recognized by its content.
+func (b *batch) relocate(name, renamed string, head *group.Head) error {
+	en := b.entries.Get(name)
+	dir := en.Dir
+	if en.shown() && b.homes(renamed, head)[0] != dir {
+		var err error
+		if dir, err = b.vacancy(renamed, head); err != nil {
+			return err
+		}
+		if en.Received { // git must never see it
+			if err := b.Exclude(append(b.received(), dir)); err != nil {
+				return err
+			}
+		}
+		if err := b.Move(en.Dir, dir); err != nil {
+			return err
+		}
+		b.clear(en.Dir)
+		b.unstray(en.Dir)
+	}
+	b.forget(b.served, name)
+	b.conflicts.Delete(conflictKey(name, b.Path())) // found again under the new name, if it still is one
+	en.Place = head.Place
+	b.put(renamed, en, dir)
+	b.hidden.set(b.Path(), renamed, !en.shown())
+	return nil
+}
+
+// homes returns where a skill may go in this folder, best first.
+func (f *served) homes(name string, head *group.Head) []string {
+	if !f.Categories() {
+		return []string{name}
+	}
+	homes := []string{path.Join(path.Dir(head.Place), name), name, path.Join(defaultCategory, name)}
+	if head.Place != "" {
+		homes = slices.Insert(homes, 0, head.Place)
+	}
+	return slices.Compact(homes)
+}
+
+func (b *batch) vacancy(name string, head *group.Head) (string, error) {
+	var first error
+	for _, dir := range b.homes(name, head) {
+		err := b.Vacant(name, dir)
+		if err == nil && b.reserved(name, dir) {
+			err = fmt.Errorf("%s is in the way", dir)
+		}
+		if err == nil || errors.Is(err, folder.ErrForeign) {
+			return dir, err
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	return "", first
+}
+
+// reserved reports whether dir is, holds or lies in the directory of another
+// skill, which may not have been written yet.
+func (b *batch) reserved(name, dir string) bool {
+	other := b.names[dir]
+	return other != "" && other != name && b.entries.Get(other).shown() || b.skillAbove(dir) != "" || b.categories[dir]
+}
+
+// placeMissing puts in the folder, a batch at a time, the library's skills that it lacks.
+func (b *batch) placeMissing() {
+	// Skills with a category go first, so that no other takes a category's name.
+	names := slices.Sorted(maps.Keys(b.unplaced))
+	if b.Categories() {
+		categorized := func(name string) bool { h := b.library.head(name); return h != nil && path.Dir(h.Place) != "." }
+		names = slices.Concat(slices.DeleteFunc(slices.Clone(names), func(n string) bool { return !categorized(n) }),
+			slices.DeleteFunc(names, categorized))
+	}
+	for _, name := range names {
+		if len(b.updates) >= batchSkills || b.bytes >= batchBytes {
+			return
+		}
+		delete(b.unplaced, name)
+		delete(b.blocked, name)
+		if head, space := b.library.get(name); head.Live() && b.entries.Get(name) == nil {
+			b.place(name, head, space)
+		}
+	}
+	b.unplaced = map[string]bool{} // a map keeps the room that it once needed
+}
+
+func (b *batch) place(name string, head *group.Head, space *group.Space) {
+	en := &entry{Place: head.Place, Personal: space == b.library.personal}
+	if b.hidden.has(b.Path(), name) { // and the cache that had its entry is lost
+		en.Base, en.Hidden = head.Files, b.now.Add(-renameWindow)
+		b.put(name, en, b.homes(name, head)[0])
+		return
+	}
+	// A directory of this name that is waiting or broken may turn out to be this skill.
+	if dir := b.pendingDir(name); dir != "" {
+		b.blocked[name] = nil
+		return
+	}
+	dir, err := b.vacancy(name, head)
+	switch {
+	case errors.Is(err, folder.ErrForeign):
+		b.blocked[name] = nil
+	case err != nil:
+		b.blocked[name] = &Problem{filepath.Join(b.Path(), b.homes(name, head)[0]), "the skill can't be shown here: " + err.Error()}
+	default:
+		b.put(name, en, dir)
+		b.unstray(dir)
+		for parent := path.Dir(dir); parent != "."; parent = path.Dir(parent) {
+			b.categories[parent] = true
+		}
+		b.schedule(name, en, head.Files, space)
+	}
+}
+
+// pendingDir returns a directory with the given name that has not entered the library yet, or "".
+func (b *batch) pendingDir(name string) string {
+	if b.pending == nil {
+		b.pending = map[string]string{}
+		for dir := range b.retries {
+			if b.names[dir] == "" {
+				b.pending[path.Base(dir)] = dir
+			}
+		}
+	}
+	return b.pending[name]
+}
+
+// update is a write that has been journalled.
+type update struct {
+	name  string
+	entry *entry
+}
+
+// schedule journals an update of the folder to target, which write then makes.
+func (b *batch) schedule(name string, en *entry, target skill.Tree, space *group.Space) {
+	en.Writing, en.Target, en.Older = true, target, en.Older.Replaced(en.Base, target)
+	if space == b.library.group && !en.Received {
+		en.Received, b.reexclude = true, true
+	}
+	b.put(name, en, en.Dir)
+	b.bytes += target.Size()
+	b.updates = append(b.updates, update{name, en})
+}
+
+func (f *served) received() (dirs []string) {
+	for _, en := range f.entries.All() {
+		if en.Received {
+			dirs = append(dirs, en.Dir)
+		}
+	}
+	slices.Sort(dirs)
+	return dirs
+}
+
+// write makes the batch's updates, once they are journalled and kept out of git.
+func (b *batch) write() {
+	if len(b.updates) == 0 && !b.reexclude {
+		return
+	}
+	var err error
+	if !b.flush() {
+		err = b.flushErr
+	} else if b.reexclude {
+		err = b.Exclude(b.received())
+	}
+	if err != nil {
+		b.fail(".", fmt.Errorf("updates wait: %w", err))
+		return
+	}
+	b.reexclude = false
+	requests := make([]folder.Update, len(b.updates))
+	for i, u := range b.updates {
+		requests[i] = folder.Update{Dir: u.entry.Dir, From: u.entry.Stamps, To: u.entry.Target}
+		if len(u.entry.Stamps) > 0 { // a file that is still being saved is in neither
+			requests[i].To = slices.DeleteFunc(slices.Clone(u.entry.Target), func(f skill.File) bool {
+				return u.entry.Base.Get(f.Path) == f && !u.entry.Stamps.Has(f.Path)
+			})
+		}
+	}
+	for i, written := range b.Apply(requests, b.cache) {
+		name, en := b.updates[i].name, b.updates[i].entry
+		switch _, space := b.library.get(name); {
+		case written.Err != nil:
+			b.fail(en.Dir, written.Err) // the journal stays, for the next look to read
+		case en.Target == nil:
+			b.forget(b.served, name)
+		default:
+			en.Base, en.Stamps, en.Writing, en.Target = en.Target, written.Stamps, false, nil
+			en.Personal = space == b.library.personal
+			b.put(name, en, en.Dir)
+		}
+	}
+}

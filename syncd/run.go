@@ -1,0 +1,216 @@
+package syncd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"skillclaw/syncd/store"
+)
+
+const (
+	flushRetry   = time.Second
+	idleAfter    = 1500 * time.Millisecond
+	storeTimeout = 30 * time.Second // for a command to wait on one exchange
+)
+
+// Run works until ctx ends, and then closes the engine.
+func (e *Engine) Run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer close(e.done)
+	results := make(chan exchanged, len(e.links))
+	timer := time.NewTimer(0)
+	idle := time.NewTimer(idleAfter)
+	for e.fatal == nil {
+		worked, next := e.step(ctx, results)
+		if worked {
+			idle.Reset(idleAfter)
+		}
+		e.waiters = slices.DeleteFunc(e.waiters, (*waiter).answer)
+		if len(e.waiters) > 0 {
+			next.before(e.opts.Now().Add(time.Second))
+		}
+		if timer.Stop(); !next.IsZero() {
+			timer.Reset(next.Sub(e.opts.Now()))
+		}
+		select {
+		case <-ctx.Done():
+			e.flush()
+			return errors.Join(e.fatal, e.cache.Close())
+		case fn := <-e.calls:
+			fn()
+			idle.Reset(idleAfter)
+		case r := <-results:
+			e.finish(r)
+		case <-idle.C:
+			e.rest()
+		case <-e.wake:
+		case <-timer.C:
+		}
+	}
+	return errors.Join(e.fatal, e.cache.Close())
+}
+
+// Wake makes the engine look for changes. Any goroutine may call it.
+func (e *Engine) Wake() {
+	select {
+	case e.wake <- struct{}{}:
+	default:
+	}
+}
+
+// deadline is the earliest of some times, or zero for none.
+type deadline struct{ time.Time }
+
+func (d *deadline) before(t time.Time) {
+	if !t.IsZero() && (d.IsZero() || t.Before(d.Time)) {
+		d.Time = t
+	}
+}
+
+// step does a bounded amount of what is due, and says when more will be.
+func (e *Engine) step(ctx context.Context, results chan<- exchanged) (worked bool, next deadline) {
+	now := e.opts.Now()
+	if !e.flush() {
+		return false, deadline{now.Add(flushRetry)}
+	}
+	for _, l := range e.links {
+		next.before(e.exchange(ctx, l, results))
+	}
+	if wait := e.joining(); !wait.IsZero() {
+		next.before(wait)
+		return false, next
+	}
+	for _, f := range e.folders {
+		next.before(f.gather(now))
+		if !worked && f.busy() {
+			e.work(f)
+			worked, next = true, deadline{now}
+		}
+	}
+	return worked, next
+}
+
+// rest gives back the memory that the last burst of work needed.
+func (e *Engine) rest() {
+	e.lineage = nil
+	e.cache.Release()
+	if e.opts.Idle != nil {
+		e.opts.Idle()
+	}
+}
+
+// waiter is a caller that waits for a condition, which is tried after each step.
+type waiter struct {
+	ctx   context.Context
+	met   func() (bool, error)
+	reply chan error
+}
+
+func (w *waiter) answer() bool {
+	met, err := w.met()
+	if met || err != nil {
+		w.reply <- err
+	}
+	return met || err != nil || w.ctx.Err() != nil
+}
+
+// until runs start on the engine's goroutine, and waits for the condition that it returns.
+func (e *Engine) until(ctx context.Context, start func() func() (bool, error)) error {
+	w := &waiter{ctx: ctx, reply: make(chan error, 1)}
+	err := e.do(ctx, func() error {
+		w.met = start()
+		e.waiters = append(e.waiters, w)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	select {
+	case err := <-w.reply:
+		return err
+	case <-e.done:
+		return ErrStopped
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Settle returns when the saves made so far are durable in the library and the
+// folders show it. It waits neither for the group nor for a file that stays open.
+func (e *Engine) Settle(ctx context.Context) error {
+	return e.until(ctx, func() func() (bool, error) { return e.settled })
+}
+
+func (e *Engine) settled() (bool, error) {
+	personal, now := e.links[0], e.opts.Now()
+	if e.flushErr != nil {
+		return false, e.flushErr
+	}
+	if personal.err != nil {
+		return false, fmt.Errorf("the personal store: %w", personal.err)
+	}
+	return e.joining().IsZero() && !personal.space.Sendable() &&
+		!slices.ContainsFunc(e.folders, func(f *served) bool { return f.unsettled(now) }), nil
+}
+
+// Sync rescans the folders, and returns when they and the stores have all of each other's changes.
+func (e *Engine) Sync(ctx context.Context) error {
+	err := e.do(ctx, func() error {
+		for _, f := range e.folders {
+			f.changed["."] = true
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return e.Exchange(ctx)
+}
+
+// Exchange is Sync without the rescan.
+func (e *Engine) Exchange(ctx context.Context) error {
+	if err := e.Settle(ctx); err != nil {
+		return err
+	}
+	return e.until(ctx, func() func() (bool, error) {
+		l := e.links[len(e.links)-1]
+		asked := l.started
+		l.verifyAt = time.Time{}
+		l.forced = true
+		return func() (bool, error) {
+			switch {
+			case l.finished > asked && l.err != nil:
+				return false, fmt.Errorf("%s can't be reached, and changes wait here until it can: %w", l.Label, l.err)
+			case l.running && e.opts.Now().Sub(l.startedAt) > storeTimeout:
+				return false, fmt.Errorf("%s does not answer, and changes wait here until it does", l.Label)
+			case l.finished <= asked || l.behind || l.space.Sendable():
+				return false, e.flushErr
+			}
+			return e.settled()
+		}
+	})
+}
+
+// watch has the link poll whenever its store says that there is something new.
+func (e *Engine) watch(ctx context.Context, l *link, prefix string) {
+	w, ok := l.Store.(store.Watcher)
+	if !ok {
+		return
+	}
+	created, err := w.Watch(ctx, prefix)
+	if err != nil {
+		return // the polls remain
+	}
+	for {
+		select {
+		case <-created:
+			_ = e.do(ctx, func() error { l.forced = true; return nil })
+		case <-ctx.Done():
+			return
+		}
+	}
+}
