@@ -50,10 +50,11 @@ func (b *batch) examine(dir string) {
 // miss handles a directory that holds no skill.
 func (b *batch) miss(name, dir string, gone bool) {
 	en := b.entries.Get(name)
-	switch _, stray := b.record.Strays[dir]; {
-	case stray && gone:
+	if _, stray := b.record.Strays[dir]; stray && gone {
 		b.departed = true
 		b.unstray(dir)
+	}
+	switch {
 	case !en.shown():
 	case en.Writing && (en.Base == nil || en.Target == nil): // we were putting it here, or removing it
 		b.forget(b.served, name)
@@ -173,6 +174,9 @@ func (b *batch) settle(c *candidate) error {
 	agreed, err := reconcile.Decide(in, b.cache)
 	if reason := merge.Conflict(""); errors.As(err, &reason) {
 		b.recordConflict(&conflict{Skill: c.name, Folder: b.Path(), Mine: c.tree, Reason: string(reason)})
+		if en.Personal || space == b.library.personal {
+			b.stray(c.dir, skill.Tree{c.tree.Get(skill.Entrypoint)}) // so that a copy of this side is personal
+		}
 		return nil
 	}
 	if err != nil {

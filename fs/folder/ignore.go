@@ -12,6 +12,7 @@ import (
 const (
 	tempPrefix = ".skillclaw-"
 	gitIgnore  = ".gitignore"
+	vimProbe   = "4913" // an empty file with which vim tests whether it may write
 )
 
 // Names that are never synced and never disturbed, at any depth.
@@ -22,7 +23,6 @@ var (
 		"__pycache__", ".cache", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".ipynb_checkpoints",
 		".env", ".envrc", ".direnv", ".idea", ".history",
 		".DS_Store", "Thumbs.db", "desktop.ini", "Icon\r",
-		"4913", // vim's test of whether it may write here
 	}
 	ignoredPrefixes = []string{tempPrefix, ".#", "._", ".~lock.", "~$", ".goutputstream-", ".nfs", ".fuse_hidden"}
 	ignoredSuffixes = []string{

@@ -205,7 +205,7 @@ func (s *scan) list(name string, entrypoint bool) error {
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		s.links = append(s.links, stamp)
-	case !info.Mode().IsRegular():
+	case !info.Mode().IsRegular(), info.Name() == vimProbe && info.Size() == 0:
 		return nil
 	case entrypoint && info.Size() > skill.MaxDocumentSize:
 		return &skill.FileError{Path: name, Err: skill.ErrLongDocument}

@@ -82,7 +82,7 @@ func (m *Mount) mount() error {
 	// Server.WaitMount is never called: it enters the mount.
 	m.server, err = fuse.NewServer(m.fs, target, &fuse.MountOptions{
 		Name: fsName, FsName: source, Options: []string{"default_permissions"}, MaxWrite: maxWrite,
-		DisableXAttrs: true, DisableReadDirPlus: true, DisableSplice: true, EnableSymlinkCaching: true,
+		IgnoreSecurityLabels: true, DisableReadDirPlus: true, DisableSplice: true, EnableSymlinkCaching: true,
 		Logger: slog.NewLogLogger(m.helper.log.Handler(), slog.LevelDebug),
 	})
 	if err != nil {

@@ -119,6 +119,29 @@ func (fs *fileSystem) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, 
 	})
 }
 
+// Tmpfile makes a node that has no name from the start.
+func (fs *fileSystem) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateOut) fuse.Status {
+	return fs.with(in.NodeId, func(_ *node, dir int, st *unix.Stat_t) error {
+		fd, err := unix.Openat(dir, ".", int(in.Flags)&unix.O_EXCL|unix.O_TMPFILE|unix.O_RDWR|unix.O_CLOEXEC, in.Mode&0o7777)
+		if err != nil {
+			return err
+		}
+		defer unix.Close(fd)
+		if err := unix.Fstat(fd, st); err != nil {
+			return err
+		}
+		kept, err := unix.Open(procPath(fd), unix.O_PATH|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return err
+		}
+		n := fs.newNode(st)
+		n.kept, n.lookups, out.NodeId = int32(kept), 1, n.id
+		fillAttr(&out.Attr, st)
+		out.Nlink = 1 // the kernel takes one away
+		return nil
+	})
+}
+
 func (fs *fileSystem) Mkdir(_ <-chan struct{}, in *fuse.MkdirIn, name string, out *fuse.EntryOut) fuse.Status {
 	return fs.enter(in.NodeId, name, out, func(dir int) error { return unix.Mkdirat(dir, name, in.Mode) })
 }

@@ -113,12 +113,17 @@ func (t *tree) learn(parent *node, name string, st *unix.Stat_t) *node {
 	n := parent.children[name]
 	if n == nil || !n.is(st) {
 		n.detach()
-		t.lastID++
-		n = &node{id: t.lastID, inode: st.Ino, kind: st.Mode & unix.S_IFMT}
-		t.nodes[n.id] = n
+		n = t.newNode(st)
 		n.attach(parent, name)
 	}
 	n.lookups++
+	return n
+}
+
+func (t *tree) newNode(st *unix.Stat_t) *node {
+	t.lastID++
+	n := &node{id: t.lastID, inode: st.Ino, kind: st.Mode & unix.S_IFMT}
+	t.nodes[n.id] = n
 	return n
 }
 

@@ -24,8 +24,6 @@ const nobody = 65534
 
 // posixExceptions are the cases of go-fuse's suite that the mount can't pass.
 var posixExceptions = map[string]string{
-	"XAttr":               "extended attributes are unsupported, to spare every write a round trip",
-	"XAttrLarge":          "extended attributes are unsupported, to spare every write a round trip",
 	"FcntlFlockLocksFile": "it expects a process to conflict with its own lock, which no local file system does",
 }
 

@@ -137,6 +137,16 @@ func TestEveryHermesProfileIsServed(t *testing.T) {
 		wantServed(t, m, map[string]string{m.Hermes.Path: "hermes", work.Path: "hermes", later.Path: "hermes"})
 		m.WantMode(mode)
 		work.Await("ops/deploy/SKILL.md", later.Edit("ops/deploy", 3, "From the new profile."))
+
+		// Hermes deletes a profile with its folder, which a mount point would refuse.
+		m.Home.Remove(".hermes/profiles/later")
+		rig.Eventually(t, func() error {
+			if status := m.Status(); len(status.Folders) != 2 || len(status.Problems) != 0 {
+				return fmt.Errorf("the deleted profile lingers: %+v", status)
+			}
+			return nil
+		})
+		m.Home.WantNo(".hermes/profiles/later")
 	})
 }
 

@@ -73,7 +73,7 @@ func TestASkillPastALimitIsRefusedByName(t *testing.T) {
 		m.Claude.Write("too-long/SKILL.md", tooLong)
 		m.Claude.Add("too-many")
 		for i := range 5000 {
-			m.Claude.Write(fmt.Sprintf("too-many/files/%d", i), "")
+			m.Claude.Write(fmt.Sprintf("too-many/files/%d.txt", i), "")
 		}
 		// No one file is too big, only their sum. They are sparse, and so cost nothing.
 		m.Claude.Add("too-big")

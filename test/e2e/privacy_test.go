@@ -163,18 +163,3 @@ func TestNewSkillsCanBeHeldUntilPushed(t *testing.T) {
 		wantTrace(t, store, step(text, 1))
 	})
 }
-
-func TestANewToolPermissionWaitsForConsent(t *testing.T) {
-	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
-		ann, bob, _ := team(t, mode)
-		harmless := share(ann, bob, "deploy")
-		risky := strings.Replace(harmless, "---\n", "---\nallowed-tools: Bash\n", 1)
-		ann.Claude.Write("deploy/SKILL.md", risky)
-		relay(ann, bob)
-		bob.Claude.Want("deploy/SKILL.md", harmless)
-		wantText(t, bob.MustRun("status"), "deploy", "accept")
-
-		bob.MustRun("skills", "accept", "deploy")
-		bob.Claude.Await("deploy/SKILL.md", risky)
-	})
-}

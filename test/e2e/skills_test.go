@@ -153,8 +153,8 @@ func TestSharingCommandsFinishTheirWorkBeforeReturning(t *testing.T) {
 	withAndWithoutDaemon(t, joined, func(t *testing.T, ann *rig.Machine) {
 		store := ann.Home.Sub("share")
 		ann.MustRun("skills", "private", "diary")
+		wantText(t, ann.Fail("skills", "push"), "login/SKILL.md", "line 7", "skills accept login")
 		ann.MustRun("skills", "accept", "login")
-		ann.MustRun("skills", "push")
 		var remote []struct{ Name string }
 		ann.JSON(&remote, "skills", "list-remote")
 		wantEqual(t, "the number of remote skills", len(remote), 2)

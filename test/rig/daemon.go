@@ -62,6 +62,10 @@ func (m *Machine) WantMode(mode Mode) {
 		if err != nil {
 			path = folder.Path // another user's mount is closed even to root
 		}
+		mode := mode
+		if filepath.Base(filepath.Dir(filepath.Dir(path))) == "profiles" {
+			mode = Plain // a Hermes profile is never mounted over
+		}
 		if mounted := slices.Contains(fuseMounts(m.t), path); folder.Mode != mode || mounted != (mode == FUSE) {
 			m.t.Fatalf("%s: %s has mode %q and mounted=%t, want mode %q", m.Name, path, folder.Mode, mounted, mode)
 		}
