@@ -203,7 +203,7 @@ func (e *Engine) SetPrivate(ctx context.Context, name string, private bool) (sha
 				return false, cmp.Or(err, fmt.Errorf("%s has `private: true` in its front matter; delete that line", name))
 			}
 		}
-		if head.Private != private {
+		if private != (head.Private && space == e.library.personal) {
 			c := e.change(name, "made private")
 			if !private {
 				c.Reason = "no longer private"
@@ -274,7 +274,7 @@ func (e *Engine) Push(ctx context.Context, names []string) error {
 		for _, name := range names {
 			if head, space := e.library.get(name); space == e.library.personal {
 				c := e.change(name, "pushed")
-				c.Files, c.Place = head.Files, head.Place
+				c.ID, c.Files, c.Place = head.ID, head.Files, head.Place
 				if err := e.queue(e.library.group, c, ""); err != nil {
 					return err
 				}

@@ -208,14 +208,9 @@ func (e *Engine) keepBoth(found []*conflict, name string) error {
 	for _, f := range e.folders {
 		holds := c.clash || slices.ContainsFunc(found, func(c *conflict) bool { return c.Folder == f.Path() })
 		if en := f.entries.Get(c.Skill); holds && en.shown() && !en.Writing && f.entries.Get(name) == nil {
-			head := *lib.head(name)
-			if f.Categories() {
-				head.Place = filepath.ToSlash(filepath.Join(filepath.Dir(en.Dir), name))
-			}
-			if err := e.newBatch(f).relocate(c.Skill, name, &head); err != nil {
+			if err := e.newBatch(f).relocate(c.Skill, name, lib.head(name)); err != nil {
 				return err
 			}
-			en.Place = lib.head(name).Place
 		}
 	}
 	return nil

@@ -37,8 +37,6 @@ type Options struct {
 	HoldNew  bool    // new skills stay personal until pushed
 	Log      *slog.Logger
 	Now      func() time.Time
-	// Idle, if set, is called when a burst of work has ended.
-	Idle func()
 }
 
 // Engine keeps folders, the library and the stores in step.

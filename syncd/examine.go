@@ -172,7 +172,11 @@ func (b *batch) settle(c *candidate) error {
 		in.Base, in.Older = nil, nil // the name has passed to the group, and this is an edit of the personal skill
 	}
 	agreed, err := reconcile.Decide(in, b.cache)
-	if reason := merge.Conflict(""); errors.As(err, &reason) {
+	if reason := merge.Conflict(""); errors.As(err, &reason) && c.from != "" {
+		// It can't take the old skill's place, so both stay.
+		b.stale[c.from], c.from, en.Base, en.Older = true, "", nil, nil
+		return b.settle(c)
+	} else if reason != "" {
 		b.recordConflict(&conflict{Skill: c.name, Folder: b.Path(), Mine: c.tree, Reason: string(reason)})
 		if en.Personal || space == b.library.personal {
 			b.stray(c.dir, skill.Tree{c.tree.Get(skill.Entrypoint)}) // so that a copy of this side is personal
@@ -241,6 +245,7 @@ func (b *batch) publish(c *candidate, files skill.Tree, head *group.Head, space 
 		change.From = c.from
 	} else if head.Live() {
 		change.Place = cmp.Or(change.Place, head.Place)
+		b.stale[cmp.Or(c.from, c.name)] = true
 	}
 	if head == nil && target.Len() >= skill.MaxSkills {
 		return skill.ErrTooManySkills

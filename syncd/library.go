@@ -48,7 +48,7 @@ func (l *library) get(name string) (*group.Head, *group.Space) {
 		return nil, nil
 	case theirs == nil:
 		return mine, l.personal
-	case mine == nil || l.isMerged(name) || mine.Removed && (theirs.Live() || theirs.Time.After(mine.Time)):
+	case mine == nil || l.isMerged(name) || mine.Removed && (theirs.Live() || !theirs.Time.Before(mine.Time)):
 		return theirs, l.group
 	}
 	return mine, l.personal
@@ -72,9 +72,17 @@ func (l *library) isMerged(name string) bool {
 // relate settles what a personal skill is to the group's skill of the same name.
 func (l *library) relate(name string) error {
 	delete(l.clashes, name)
-	mine := l.personal.Head(name)
-	if !mine.Live() || !l.group.Head(name).Live() || l.isMerged(name) {
+	mine, theirs := l.personal.Head(name), l.group.Head(name)
+	if !mine.Live() || theirs == nil || l.isMerged(name) {
 		return nil
+	}
+	if theirs.Removed {
+		// Only a skill that we pushed goes with the group's. A push keeps the ID, so this outlasts the cache.
+		history, err := l.group.History(name)
+		if slices.ContainsFunc(history, func(c group.Change) bool { return c.ID == mine.ID }) {
+			l.merged.Put(name, &mine.ID)
+		}
+		return err
 	}
 	if private, err := l.isPrivate(mine); private || err != nil {
 		return err

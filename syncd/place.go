@@ -1,6 +1,7 @@
 package syncd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -48,10 +49,10 @@ func (b *batch) follow(name string) string {
 // It needs no journal: after a crash the directory is recognized by its content.
 func (b *batch) relocate(name, renamed string, head *group.Head) error {
 	en := b.entries.Get(name)
-	dir := en.Dir
-	if en.shown() && b.homes(renamed, head)[0] != dir {
+	dir, place := en.Dir, cmp.Or(head.Place, path.Join(path.Dir(en.Dir), renamed))
+	if en.shown() && b.homes(renamed, place)[0] != dir {
 		var err error
-		if dir, err = b.vacancy(renamed, head); err != nil {
+		if dir, err = b.vacancy(renamed, place); err != nil {
 			return err
 		}
 		if en.Received { // git must never see it
@@ -74,20 +75,20 @@ func (b *batch) relocate(name, renamed string, head *group.Head) error {
 }
 
 // homes returns where a skill may go in this folder, best first.
-func (f *served) homes(name string, head *group.Head) []string {
+func (f *served) homes(name, place string) []string {
 	if !f.Categories() {
 		return []string{name}
 	}
-	homes := []string{path.Join(path.Dir(head.Place), name), name, path.Join(defaultCategory, name)}
-	if head.Place != "" {
-		homes = slices.Insert(homes, 0, head.Place)
+	homes := []string{path.Join(path.Dir(place), name), name, path.Join(defaultCategory, name)}
+	if place != "" {
+		homes = slices.Insert(homes, 0, place)
 	}
 	return slices.Compact(homes)
 }
 
-func (b *batch) vacancy(name string, head *group.Head) (string, error) {
+func (b *batch) vacancy(name, place string) (string, error) {
 	var first error
-	for _, dir := range b.homes(name, head) {
+	for _, dir := range b.homes(name, place) {
 		err := b.Vacant(name, dir)
 		if err == nil && b.reserved(name, dir) {
 			err = fmt.Errorf("%s is in the way", dir)
@@ -135,7 +136,7 @@ func (b *batch) place(name string, head *group.Head, space *group.Space) {
 	en := &entry{Place: head.Place, Personal: space == b.library.personal}
 	if b.hidden.has(b.Path(), name) { // and the cache that had its entry is lost
 		en.Base, en.Hidden = head.Files, b.now.Add(-renameWindow)
-		b.put(name, en, b.homes(name, head)[0])
+		b.put(name, en, b.homes(name, head.Place)[0])
 		return
 	}
 	// A directory of this name that is waiting or broken may turn out to be this skill.
@@ -143,12 +144,12 @@ func (b *batch) place(name string, head *group.Head, space *group.Space) {
 		b.blocked[name] = nil
 		return
 	}
-	dir, err := b.vacancy(name, head)
+	dir, err := b.vacancy(name, head.Place)
 	switch {
 	case errors.Is(err, folder.ErrForeign):
 		b.blocked[name] = nil
 	case err != nil:
-		b.blocked[name] = &Problem{filepath.Join(b.Path(), b.homes(name, head)[0]), "the skill can't be shown here: " + err.Error()}
+		b.blocked[name] = &Problem{filepath.Join(b.Path(), b.homes(name, head.Place)[0]), "the skill can't be shown here: " + err.Error()}
 	default:
 		b.put(name, en, dir)
 		b.unstray(dir)

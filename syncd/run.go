@@ -12,7 +12,7 @@ import (
 
 const (
 	flushRetry   = time.Second
-	idleAfter    = 1500 * time.Millisecond
+	idleAfter    = time.Second
 	storeTimeout = 30 * time.Second // for a command to wait on one exchange
 )
 
@@ -98,9 +98,6 @@ func (e *Engine) step(ctx context.Context, results chan<- exchanged) (worked boo
 func (e *Engine) rest() {
 	e.lineage = nil
 	e.cache.Release()
-	if e.opts.Idle != nil {
-		e.opts.Idle()
-	}
 }
 
 // waiter is a caller that waits for a condition, which is tried after each step.

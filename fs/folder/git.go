@@ -14,31 +14,33 @@ import (
 // them in the work tree's info/exclude. Outside a work tree it lists them in a
 // .gitignore, since dotfiles are often kept in a repository that is elsewhere or yet to be made.
 func (f *Folder) Exclude(dirs []string) error {
-	if info, err := f.root.Lstat(".git"); err == nil && info.IsDir() {
-		return f.updateBlock(f.root, ".git/info/exclude", patterns("/", dirs))
-	}
 	gitDir, prefix, err := f.findGit()
-	if err != nil {
-		return err
-	}
-	if gitDir == "" {
-		if len(dirs) > 0 {
-			dirs = append([]string{gitIgnore}, dirs...)
+	switch {
+	case err != nil:
+	case gitDir == nil:
+		err = f.updateBlock(f.root, gitIgnore, patterns("/", dirs))
+	default:
+		defer gitDir.Close()
+		if err = f.updateBlock(gitDir, "info/exclude", patterns(prefix, dirs)); err == nil {
+			_ = f.updateBlock(f.root, gitIgnore, "") // from before there was a work tree
 		}
-		return f.updateBlock(f.root, gitIgnore, patterns("/", dirs))
 	}
-	root, err := os.OpenRoot(gitDir)
-	if err != nil {
-		return err
+	if len(dirs) == 0 {
+		return nil // at worst, lines stay that are no longer needed
 	}
-	defer root.Close()
-	return f.updateBlock(root, "info/exclude", patterns(prefix, dirs))
+	return err
 }
 
-// findGit returns the git directory of the work tree around the folder, and the folder's path in that tree.
-func (f *Folder) findGit() (gitDir, prefix string, err error) {
+// findGit opens the git directory of the work tree around the folder, if there
+// is one, and returns the folder's path in that tree.
+func (f *Folder) findGit() (gitDir *os.Root, prefix string, err error) {
+	if info, err := f.root.Lstat(".git"); err == nil && info.IsDir() {
+		gitDir, err = f.root.OpenRoot(".git")
+		return gitDir, "/", err
+	}
 	if pointer, err := f.root.ReadFile(".git"); err == nil {
-		return f.followGitFile(f.path, pointer), "/", nil
+		gitDir, err = f.followGitFile(f.path, pointer)
+		return gitDir, "/", err
 	}
 	prefix = "/"
 	for dir := f.path; dir != filepath.Dir(dir); {
@@ -48,17 +50,21 @@ func (f *Folder) findGit() (gitDir, prefix string, err error) {
 		switch {
 		case err != nil:
 		case info.IsDir():
-			return dotGit, prefix, nil
+			gitDir, err = os.OpenRoot(dotGit)
+			return gitDir, prefix, err
 		default:
 			pointer, err := os.ReadFile(dotGit)
-			return f.followGitFile(dir, pointer), prefix, err
+			if err == nil {
+				gitDir, err = f.followGitFile(dir, pointer)
+			}
+			return gitDir, prefix, err
 		}
 	}
-	return "", "", nil
+	return nil, "", nil
 }
 
 // followGitFile reads the .git file of a submodule or a linked work tree.
-func (f *Folder) followGitFile(dir string, pointer []byte) string {
+func (f *Folder) followGitFile(dir string, pointer []byte) (*os.Root, error) {
 	follow := func(from, to string) string {
 		if to = strings.TrimSpace(to); filepath.IsAbs(to) {
 			return to
@@ -67,12 +73,12 @@ func (f *Folder) followGitFile(dir string, pointer []byte) string {
 	}
 	gitDir := follow(dir, strings.TrimPrefix(string(pointer), "gitdir:"))
 	if Within(gitDir, f.path) {
-		return ""
+		return nil, nil // it can't be reached by path from here; a .gitignore does as well
 	}
 	if common, err := os.ReadFile(filepath.Join(gitDir, "commondir")); err == nil {
-		return follow(gitDir, string(common))
+		gitDir = follow(gitDir, string(common))
 	}
-	return gitDir
+	return os.OpenRoot(gitDir)
 }
 
 var gitSpecial = regexp.MustCompile(`[\\*?\[ ]`)
@@ -95,6 +101,9 @@ func (f *Folder) updateBlock(root *os.Root, name, lines string) error {
 	before, rest, _ := strings.Cut(string(old), begin)
 	_, after, _ := strings.Cut(rest, end)
 	if lines != "" {
+		if name == gitIgnore && before == "" && after == "" {
+			lines = "/" + gitIgnore + "\n" + lines // the file is all ours, and the names in it are the group's
+		}
 		if before != "" && !strings.HasSuffix(before, "\n") {
 			before += "\n"
 		}

@@ -228,8 +228,8 @@ func (fs *fileSystem) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirE
 		if _, err := unix.Seek(fd, int64(in.Offset), unix.SEEK_SET); err != nil {
 			return err
 		}
-		buf := make([]byte, min(in.Size, 16<<10))
-		n, err := unix.Getdents(fd, buf)
+		var buf [8 << 10]byte
+		n, err := unix.Getdents(fd, buf[:])
 		for at := 0; at < n; {
 			var entry fuse.DirEntry
 			at += entry.Parse(buf[at:n])

@@ -12,7 +12,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -126,7 +125,7 @@ func Open(opts Options) (_ *Daemon, err error) {
 
 // openEngine opens the engine, on a new database if the old one is corrupt.
 func (d *Daemon) openEngine() error {
-	d.engOpts.Home, d.engOpts.Log, d.engOpts.Now, d.engOpts.Idle = d.opts.Home, d.log, time.Now, debug.FreeOSMemory
+	d.engOpts.Home, d.engOpts.Log, d.engOpts.Now = d.opts.Home, d.log, time.Now
 	engine, err := syncd.Open(d.engOpts)
 	if errors.Is(err, cache.ErrCorrupt) {
 		if err = d.discard(err); err == nil {

@@ -267,12 +267,14 @@ func (d *Daemon) profilesOf(targets []Target) (profiles []Target) {
 func (d *Daemon) tend(ctx context.Context) {
 	tick := time.NewTicker(tendEvery)
 	defer tick.Stop()
+	var memory trimmer
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick.C:
 		}
+		memory.tick()
 		d.mu.Lock()
 		if len(d.folders) > 0 || len(d.lost) > 0 {
 			d.tendOnce(ctx)

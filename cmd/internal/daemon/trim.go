@@ -1,0 +1,24 @@
+package daemon
+
+import (
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// trimmer gives memory back to the system when a burst of work has ended. Left
+// to itself, Go's collector would keep twice the live heap for a long time.
+type trimmer struct {
+	last, trimmed uint64 // the bytes ever allocated, at the last tick and the last trim
+}
+
+func (t *trimmer) tick() {
+	const burst, calm = 4 << 20, 256 << 10
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	allocated := sample[0].Value.Uint64()
+	if allocated-t.trimmed > burst && allocated-t.last < calm {
+		debug.FreeOSMemory()
+		t.trimmed = allocated
+	}
+	t.last = allocated
+}
