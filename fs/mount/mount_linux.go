@@ -7,7 +7,7 @@ import (
 	"os"
 	"path"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -18,6 +18,8 @@ import (
 
 const (
 	maxWrite = 128 << 10
+	// refreshDelay keeps a program that writes many files from asking again about each that it has just written.
+	refreshDelay = 10 * time.Millisecond
 	// warmDelay lets a burst of changes end, and short timeouts run out, before the cache is filled again.
 	warmDelay = 400 * time.Millisecond
 )
@@ -29,9 +31,9 @@ type Mount struct {
 	server *fuse.Server
 	helper *Helper
 
-	mu    sync.Mutex
-	cold  map[string]struct{} // paths to warm; nil until Warm is called
-	timer *time.Timer
+	changed pathBatch // underneath or through the mount: the watch can't tell
+	cold    pathBatch
+	warming atomic.Bool
 }
 
 // Cover mounts over a folder.
@@ -42,6 +44,8 @@ func (h *Helper) Cover(f *folder.Folder) (_ *Mount, err error) {
 		return nil, err
 	}
 	m := &Mount{path: f.Path(), helper: h}
+	m.changed.delay, m.changed.handle = refreshDelay, m.refresh
+	m.cold.delay, m.cold.handle, m.cold.quiet = warmDelay, m.warm, true
 	m.fs = &fileSystem{RawFileSystem: fuse.NewDefaultRawFileSystem(), tree: newTree(dir), watched: f.Watched}
 	if err := m.mount(); err != nil {
 		return nil, errors.Join(err, unix.Close(dir))
@@ -93,9 +97,7 @@ func (m *Mount) mount() error {
 
 // Unmount gives the folder back at once. Files that are still open in the mount work until the daemon exits.
 func (m *Mount) Unmount() error {
-	m.mu.Lock()
-	m.cold = nil
-	m.mu.Unlock()
+	m.warming.Store(false)
 	return detach(m.path, os.Getpid())
 }
 
@@ -140,77 +142,6 @@ func (m *Mount) Move(from, to string, change func() error) error {
 	return err
 }
 
-// invalidateName makes the kernel look a name up again, and list its directory again.
-func (m *Mount) invalidateName(p string) {
-	m.fs.mu.Lock()
-	parent := m.fs.parentOf(p)
-	m.fs.mu.Unlock()
-	if parent != nil { // the kernel may wait for a request in progress, so the lock is not held
-		m.server.EntryNotify(parent.id, path.Base(p))
-		m.server.InodeNotify(parent.id, 0, 0)
-	}
-	m.chill(p)
-}
-
-// Refresh implements folder.Overlay. It leaves a name alone that the kernel has
-// right, as after a change through the mount: dropping a directory's would
-// take it from under the processes that work in it.
-func (m *Mount) Refresh(p string) {
-	if p == "." {
-		m.refreshAll()
-		return
-	}
-	m.fs.mu.Lock()
-	n, parent := m.fs.find(p), m.fs.parentOf(p)
-	right := n != nil && m.fs.current(n) || n == nil && (parent == nil || !m.fs.exists(p))
-	if !right {
-		n.detach()
-	}
-	m.fs.mu.Unlock()
-	if !right {
-		m.invalidateName(p)
-		return
-	}
-	if n != nil {
-		m.server.InodeNotify(n.id, 0, 0)
-	}
-	if parent != nil { // its listing may be cached with no node for this name
-		m.server.InodeNotify(parent.id, 0, 0)
-	}
-	if p[0] != '.' {
-		m.chill(p)
-	}
-}
-
-// refreshAll checks every name that the kernel knows, or may know to be absent.
-func (m *Mount) refreshAll() {
-	var paths []string
-	m.fs.mu.Lock()
-	for _, n := range m.fs.nodes {
-		dir := m.fs.path(n)
-		if dir == "" {
-			continue
-		}
-		if n != m.fs.root {
-			paths = append(paths, dir)
-		}
-		if fd, err := m.fs.openPath(dir, unix.O_RDONLY|unix.O_DIRECTORY); err == nil {
-			real := os.NewFile(uintptr(fd), dir)
-			names, _ := real.Readdirnames(-1)
-			_ = real.Close()
-			for _, name := range names {
-				if n.children[name] == nil {
-					paths = append(paths, path.Join(dir, name))
-				}
-			}
-		}
-	}
-	m.fs.mu.Unlock()
-	for _, p := range paths {
-		m.Refresh(p)
-	}
-}
-
 // Wake implements folder.Overlay. Only a change made through a mount raises an event on it.
 func (m *Mount) Wake(paths []string) {
 	if _, err := m.helper.call(request{Op: opTouch, Mount: m.path, Paths: paths}); err != nil {
@@ -220,39 +151,13 @@ func (m *Mount) Wake(paths []string) {
 
 // Warm fills the kernel's cache in the background, and keeps it filled from now on.
 func (m *Mount) Warm() {
-	m.mu.Lock()
-	m.cold = map[string]struct{}{}
-	m.mu.Unlock()
-	m.chill(".")
+	m.warming.Store(true)
+	m.cold.add(".")
 }
 
-// chill notes that the kernel has forgotten something about p.
-func (m *Mount) chill(p string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.cold == nil {
-		return
-	}
-	m.cold[p] = struct{}{}
-	if m.timer == nil {
-		m.timer = time.AfterFunc(warmDelay, m.warm)
-	}
-	m.timer.Reset(warmDelay)
-}
-
-func (m *Mount) warm() {
-	m.mu.Lock()
-	var paths []string
-	for p := range m.cold {
-		if m.fs.watched(path.Dir(p)) {
-			paths = append(paths, p)
-		}
-	}
-	if m.cold != nil {
-		m.cold = map[string]struct{}{}
-	}
-	m.mu.Unlock()
-	if len(paths) > 0 {
+func (m *Mount) warm(paths []string) {
+	paths = slices.DeleteFunc(paths, func(p string) bool { return p != "." && p[0] == '.' || !m.fs.watched(path.Dir(p)) })
+	if m.warming.Load() && len(paths) > 0 {
 		_, _ = m.helper.call(request{Op: opWarm, Mount: m.path, Paths: paths}) // a cold cache is only slower
 	}
 }

@@ -27,10 +27,16 @@ func BenchmarkIntakeAtMount(b *testing.B) {
 	})
 }
 
-// BenchmarkIntakeWhileServing times moving skills into a served folder until
-// `skills sync` returns, against committing that tree to git. The move is part of
-// the figure, since the daemon works during it; into a FUSE mount it is a copy.
+// BenchmarkIntakeWhileServing times putting skills in a served folder until
+// `skills sync` returns, against committing that tree to git. The copy is part of
+// the figure, since the daemon works during it. Into a FUSE mount, a move is a
+// copy that also sets each file's owner, mode, times and ACL.
 func BenchmarkIntakeWhileServing(b *testing.B) {
+	b.Run("cp", func(b *testing.B) { benchmarkArrival(b, "cp -r") })
+	b.Run("mv", func(b *testing.B) { benchmarkArrival(b, "mv") })
+}
+
+func benchmarkArrival(b *testing.B, tool string) {
 	rig.NeedTools(b, "git")
 	bothModes(b, func(b *testing.B, mode rig.Mode) {
 		var ours, move, git []float64
@@ -40,7 +46,7 @@ func BenchmarkIntakeWhileServing(b *testing.B) {
 			incoming := m.Home.Mkdir("incoming")
 			writeLibrary(incoming, intakeSkills)
 			ours = append(ours, timeOnQuietDisk(func() {
-				move = append(move, timed(func() { m.Sh(incoming, "mv -- * ../.claude/skills") }))
+				move = append(move, timed(func() { m.Sh(incoming, tool+" -- * ../.claude/skills") }))
 				m.Sync()
 			}))
 			wantSkills(b, m, intakeSkills)
@@ -48,7 +54,7 @@ func BenchmarkIntakeWhileServing(b *testing.B) {
 			git = append(git, timeGit(m))
 		}
 		report(b, "intake", "ms", median(ours), median(git))
-		b.ReportMetric(median(move), "move-ms")
+		b.ReportMetric(median(move), "copy-ms")
 	})
 }
 

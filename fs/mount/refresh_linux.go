@@ -1,0 +1,82 @@
+package mount
+
+import (
+	"os"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// Refresh implements folder.Overlay.
+func (m *Mount) Refresh(p string) { m.changed.add(p) }
+
+// refresh makes the kernel's cache agree with the real files. It leaves a name
+// alone that the kernel has right, as after a change through the mount:
+// dropping a directory's would take it from under the processes that work in it.
+func (m *Mount) refresh(paths []string) {
+	if slices.Contains(paths, ".") {
+		paths = m.fs.allPaths()
+	}
+	stale := map[*node]bool{}
+	for _, p := range paths {
+		m.fs.mu.Lock()
+		n, parent := m.fs.find(p), m.fs.parentOf(p)
+		right := n != nil && m.fs.current(n) || n == nil && (parent == nil || !m.fs.exists(p))
+		if !right {
+			n.detach()
+		}
+		m.fs.mu.Unlock()
+		if !right {
+			m.invalidateName(p)
+			continue
+		}
+		stale[n], stale[parent] = true, true // a listing may be cached with no node for the name
+		m.cold.add(p)
+	}
+	for n := range stale {
+		if n != nil {
+			m.server.InodeNotify(n.id, 0, 0)
+		}
+	}
+}
+
+// invalidateName makes the kernel look a name up again, and list its directory again.
+func (m *Mount) invalidateName(p string) {
+	m.fs.mu.Lock()
+	parent := m.fs.parentOf(p)
+	m.fs.mu.Unlock()
+	if parent != nil { // the kernel may wait for a request in progress, so the lock is not held
+		m.server.EntryNotify(parent.id, path.Base(p))
+		m.server.InodeNotify(parent.id, 0, 0)
+	}
+	m.cold.add(p)
+}
+
+// allPaths returns every name that the kernel knows, or may know to be absent.
+func (t *tree) allPaths() (paths []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, n := range t.nodes {
+		dir := t.path(n)
+		if dir == "" {
+			continue
+		}
+		if n != t.root {
+			paths = append(paths, dir)
+		}
+		fd, err := t.openPath(dir, unix.O_RDONLY|unix.O_DIRECTORY)
+		if err != nil {
+			continue
+		}
+		listing := os.NewFile(uintptr(fd), dir)
+		names, _ := listing.Readdirnames(-1)
+		_ = listing.Close()
+		for _, name := range names {
+			if n.children[name] == nil {
+				paths = append(paths, path.Join(dir, name))
+			}
+		}
+	}
+	return paths
+}
