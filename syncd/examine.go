@@ -190,7 +190,7 @@ func (b *batch) settle(c *candidate) error {
 		if err := b.publish(c, agreed, head, space); err != nil {
 			return err
 		}
-		head, space = b.library.get(c.name)
+		_, space = b.library.get(c.name)
 	}
 	b.conflicts.Delete(conflictKey(c.name, b.Path()))
 	b.unstray(c.dir)

@@ -118,11 +118,11 @@ type scan struct {
 
 // walk lists a directory's files, and refuses a skill past a limit before anything is read.
 func (s *scan) walk(dir string, patterns []gitignore.Pattern) error {
-	real := ""
+	outside := ""
 	if s.linked != "" {
-		real = filepath.Join(s.linked, dir)
+		outside = filepath.Join(s.linked, dir)
 	}
-	s.folder.watcher.add(path.Join(s.dir, dir), real) // before listing, so that no change falls between
+	s.folder.watcher.add(path.Join(s.dir, dir), outside) // before listing, so that no change falls between
 	entries, err := readDir(s.root, dir)
 	if err != nil {
 		return s.fault(dir, err)

@@ -86,7 +86,7 @@ func (w *watcher) paths(name string) []string {
 func (w *watcher) record(p string, op fsnotify.Op) {
 	w.mu.Lock()
 	// A watch follows its directory, so it is stale once the name means another.
-	if real, ok := w.dirs[p]; ok && op == fsnotify.Remove && real == "" {
+	if outside, ok := w.dirs[p]; ok && op == fsnotify.Remove && outside == "" {
 		w.remove(p) // it was empty, so nothing is watched below
 	} else if ok && op.Has(fsnotify.Create|fsnotify.Remove|fsnotify.Rename) {
 		w.removeTree(p)
@@ -105,41 +105,41 @@ func (w *watcher) record(p string, op fsnotify.Op) {
 	}
 }
 
-func (w *watcher) realPath(dir, real string) string {
-	if real != "" {
-		return real
+func (w *watcher) systemPath(dir, outside string) string {
+	if outside != "" {
+		return outside
 	}
 	return filepath.Join(w.base, dir)
 }
 
-// add watches a directory. real is its path if that lies outside the folder.
-func (w *watcher) add(dir, real string) {
+// add watches a directory. outside is its path if that lies outside the folder.
+func (w *watcher) add(dir, outside string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if known, ok := w.dirs[dir]; w.notify == nil || ok && known == real {
+	if known, ok := w.dirs[dir]; w.notify == nil || ok && known == outside {
 		return
 	}
-	if err := w.notify.Add(w.realPath(dir, real)); err != nil {
+	if err := w.notify.Add(w.systemPath(dir, outside)); err != nil {
 		if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EMFILE) {
 			w.err = fmt.Errorf("the system allows no more file watches (%w)", err)
 		}
 		return // a scan reports a directory that it can't read
 	}
-	w.dirs[dir] = real
-	if real != "" {
-		w.linked[real] = append(w.linked[real], dir)
+	w.dirs[dir] = outside
+	if outside != "" {
+		w.linked[outside] = append(w.linked[outside], dir)
 	}
 }
 
 func (w *watcher) remove(dir string) {
-	real := w.dirs[dir]
+	outside := w.dirs[dir]
 	delete(w.dirs, dir)
-	if others := slices.DeleteFunc(w.linked[real], func(d string) bool { return d == dir }); len(others) > 0 {
-		w.linked[real] = others
+	if others := slices.DeleteFunc(w.linked[outside], func(d string) bool { return d == dir }); len(others) > 0 {
+		w.linked[outside] = others
 		return
 	}
-	delete(w.linked, real)
-	_ = w.notify.Remove(w.realPath(dir, real)) // the kernel may have dropped it already
+	delete(w.linked, outside)
+	_ = w.notify.Remove(w.systemPath(dir, outside)) // the kernel may have dropped it already
 }
 
 func (w *watcher) removeTree(top string) {

@@ -47,9 +47,9 @@ func checkElement(name string) error {
 	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
 		return errors.New("the name is not printable UTF-8")
 	case strings.ContainsAny(name, `/\:*?"<>|`):
-		return errors.New(`Windows allows none of / \ : * ? " < > | in a name`)
+		return errors.New(`the name has one of / \ : * ? " < > |, which Windows can't hold`)
 	case strings.HasSuffix(name, ".") || strings.HasSuffix(name, " "):
-		return errors.New("Windows allows no dot or space at the end of a name")
+		return errors.New("the name ends in a dot or a space, which Windows can't hold")
 	case deviceName.MatchString(name):
 		return errors.New("the name is reserved for a device on Windows")
 	case strings.EqualFold(name, ".git"):

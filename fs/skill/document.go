@@ -15,9 +15,9 @@ import (
 
 // Header is the part of a SKILL.md's front matter that SkillClaw acts on.
 type Header struct {
-	Name        string `yaml:"name"`
-	Description string `yaml:"description"`
-	Private     bool   `yaml:"private"`
+	Name        string
+	Description string
+	Private     bool
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -48,17 +48,33 @@ func ParseHeader(doc []byte) (Header, error) {
 	if err != nil {
 		return Header{}, err
 	}
-	var header Header
-	if yaml.Unmarshal([]byte(strings.Join(lines, "\n")), &header) != nil {
-		if err := yaml.Unmarshal([]byte(strings.Join(quoteProse(lines), "\n")), &header); err != nil {
-			return Header{}, yamlError(err)
+	fields, err := parseFields(lines)
+	if err != nil {
+		lines = quoteProse(lines)
+		if fields, err = parseFields(lines); err != nil {
+			return Header{}, yamlError(lines, err)
 		}
 	}
-	header.Description = strings.TrimSpace(header.Description)
+	header := Header{Name: fields["name"].Value, Description: strings.TrimSpace(fields["description"].Value)}
 	if header.Description == "" {
 		return Header{}, errors.New("line 1: the front matter has no description")
 	}
+	for key, node := range fields {
+		// A request for privacy must not be missed for its spelling.
+		if strings.EqualFold(key, "private") && node.Tag != "!!null" {
+			var private bool
+			if yaml.Unmarshal([]byte(node.Value), &private) != nil || node.Value == "" {
+				return Header{}, fmt.Errorf("line %d: private must be true or false", node.Line)
+			}
+			header.Private = header.Private || private
+		}
+	}
 	return header, nil
+}
+
+func parseFields(lines []string) (fields map[string]yaml.Node, err error) {
+	err = yaml.Unmarshal([]byte(strings.Join(lines, "\n")), &fields)
+	return fields, err
 }
 
 // frontMatter returns the lines before the closing fence, so that YAML's line numbers are the file's.
@@ -88,7 +104,7 @@ var prose = regexp.MustCompile(`^([\w-]+: +)([^"'\[{|># ].*|\[.*\] +[\[<].*[\]>]
 func quoteProse(lines []string) []string {
 	for i := 0; i < len(lines); i++ {
 		m := prose.FindStringSubmatch(lines[i])
-		if m == nil || m[1] == "private: " {
+		if m == nil {
 			continue
 		}
 		lines[i] = m[1] + "'" + strings.ReplaceAll(m[2], "'", "''")
@@ -101,14 +117,20 @@ func quoteProse(lines []string) []string {
 	return lines
 }
 
-var yamlLine = regexp.MustCompile(`line (\d+): (.*)`)
+var yamlPrefix = regexp.MustCompile(`^yaml: (unmarshal errors:\s+)?(line \d+: )?`)
 
-func yamlError(err error) error {
-	line, cause := "1", strings.TrimPrefix(err.Error(), "yaml: ")
-	if m := yamlLine.FindStringSubmatch(cause); m != nil {
-		line, cause = m[1], m[2]
+// yamlError blames the line after the longest start of the front matter that
+// parses. The parser's own line number is often that of the enclosing block.
+func yamlError(lines []string, err error) error {
+	const mostTries = 200
+	line := min(len(lines), mostTries)
+	for ; line > 2; line-- {
+		if _, err := parseFields(lines[:line-1]); err == nil {
+			break
+		}
 	}
-	return fmt.Errorf("line %s: the front matter is not valid YAML: %s", line, cause)
+	cause, _, _ := strings.Cut(yamlPrefix.ReplaceAllString(err.Error(), ""), "\n")
+	return fmt.Errorf("line %d: the front matter is not valid YAML: %s", line, cause)
 }
 
 // ReadHeader parses the SKILL.md of a tree.

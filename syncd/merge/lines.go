@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
 // hunk replaces the lines from start up to end of the base.
@@ -57,26 +55,3 @@ func IsText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data,
 
 // split leaves the line ends out, so that a missing final one can't join two lines.
 func split(text []byte) []string { return strings.Split(string(text), "\n") }
-
-func hunks(old, changed []string) []hunk {
-	var out []hunk
-	for _, d := range lcs.DiffLines(old, changed) {
-		out = append(out, hunk{d.Start, d.End, changed[d.ReplStart:d.ReplEnd]})
-	}
-	return out
-}
-
-// LineDistance counts the lines to delete and insert to turn a into b.
-func LineDistance(a, b []byte) int { return distance(split(a), split(b)) }
-
-// WordDistance counts the words to delete and insert to turn a into b.
-func WordDistance(a, b []byte) int {
-	return distance(strings.Fields(string(a)), strings.Fields(string(b)))
-}
-
-func distance(a, b []string) (n int) {
-	for _, d := range lcs.DiffLines(a, b) {
-		n += d.End - d.Start + d.ReplEnd - d.ReplStart
-	}
-	return n
-}

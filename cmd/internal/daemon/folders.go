@@ -233,7 +233,7 @@ func (d *Daemon) Unmount(ctx context.Context, paths []string) (left int, err err
 		d.memory.Folders = slices.DeleteFunc(d.memory.Folders, func(t Target) bool { return t.Path == path })
 		for i, t := range d.memory.Folders {
 			if t.Profiles != "" {
-				d.memory.Folders[i].Except = append(t.Except, path)
+				d.memory.Folders[i].Except = append(d.memory.Folders[i].Except, path)
 			}
 		}
 	}

@@ -105,7 +105,7 @@ func (s Store) Watch(ctx context.Context, prefix string) (<-chan struct{}, error
 			select {
 			case <-ctx.Done():
 				return
-			case <-w.Errors: // events were lost, so look
+			case <-w.Errors: //nolint:errcheck // events were lost, so look
 			case event := <-w.Events:
 				if !event.Has(fsnotify.Create) || strings.HasPrefix(filepath.Base(event.Name), ".") {
 					continue
