@@ -67,7 +67,7 @@ func TestDecide(t *testing.T) {
 		{name: "a fresh editor", older: []string{"a,b,c"}, base: "a,b,Y", folder: "a,b,Z", library: "a,b,Y", want: "a,b,Z"},
 		{name: "an exact return", older: []string{"a"}, base: "b", folder: "a", library: "b", want: conflict},
 		{name: "both append", older: []string{"a"}, base: "a,their_line", folder: "a,my_words", library: "a,their_line", want: conflict},
-		{name: "a typo mended in a new line", older: []string{"a"}, base: "a,run_teh_tests", folder: "a,run_the_tests", library: "a,run_teh_tests", want: "a,run_the_tests"},
+		{name: "a word mended in a new line", older: []string{"a"}, base: "a,run_my_tests", folder: "a,run_the_tests", library: "a,run_my_tests", want: "a,run_the_tests"},
 	} {
 		b := blobs{}
 		in := reconcile.Input{Base: b.tree(c.base), Folder: b.tree(c.folder), Library: b.tree(c.library), Retired: c.retired}
