@@ -27,6 +27,8 @@ var (
 
 // Overlay is a mount over the folder, which must hear of what happens under it.
 type Overlay interface {
+	// Mounted reports whether it still covers the folder.
+	Mounted() bool
 	// Writers returns those of the files that a process has open for writing.
 	Writers(paths []string) ([]string, error)
 	// Replace runs a change that replaces or removes path. Open files keep the old content.
@@ -130,8 +132,10 @@ func (f *Folder) Seeding() bool {
 
 // Displaced reports whether the path no longer leads to the folder that was opened.
 func (f *Folder) Displaced() bool {
-	if f.overlay != nil {
-		return false // a mount point can't be removed, and looking would enter the mount
+	if f.overlay != nil && f.overlay.Mounted() {
+		// Looking at the path would enter the mount. It can't be removed, but it moves with its parent.
+		now, err := os.Readlink(underneath(f.dir, f.path))
+		return err == nil && now != f.path
 	}
 	now, err := os.Stat(f.path)
 	opened, openedErr := f.dir.Stat()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -72,7 +73,7 @@ func (f *Folder) followGitFile(dir string, pointer []byte) (*os.Root, error) {
 		return filepath.Join(from, to)
 	}
 	gitDir := follow(dir, strings.TrimPrefix(string(pointer), "gitdir:"))
-	if Within(gitDir, f.path) {
+	if slices.ContainsFunc(f.opts.Served(), func(served string) bool { return Within(gitDir, served) }) {
 		return nil, nil // it can't be reached by path from here; a .gitignore does as well
 	}
 	if common, err := os.ReadFile(filepath.Join(gitDir, "commondir")); err == nil {

@@ -3,6 +3,7 @@ package folder
 import (
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,8 @@ const (
 	gitIgnore  = ".gitignore"
 	vimProbe   = "4913" // an empty file with which vim tests whether it may write
 )
+
+var stagedName = regexp.MustCompile(`^\.skillclaw-\d+-\d+$`)
 
 // Names that are never synced and never disturbed, at any depth.
 var (

@@ -18,7 +18,8 @@ func Within(p, dir string) bool {
 
 // Resolve follows the links in an absolute path, as filepath.EvalSymlinks does,
 // but looks at nothing in or below the served folders: a process that enters
-// its own mount can't be killed. What is missing at the end is kept as it is.
+// its own mount can't be killed. What can't be looked at, such as a
+// missing folder or a dead mount, is kept as it is.
 func Resolve(p string, served []string) (string, error) {
 	volume := filepath.VolumeName(p)
 	at, todo := volume+string(filepath.Separator), elements(p[len(volume):])
@@ -29,11 +30,7 @@ func Resolve(p string, served []string) (string, error) {
 			at = next
 			continue
 		}
-		info, err := os.Lstat(next)
-		if unlessMissing(err) != nil {
-			return "", err
-		}
-		if err != nil || info.Mode()&fs.ModeSymlink == 0 {
+		if info, err := os.Lstat(next); err != nil || info.Mode()&fs.ModeSymlink == 0 {
 			at = next
 			continue
 		}

@@ -150,7 +150,7 @@ func (s *scan) walk(dir string, patterns []gitignore.Pattern) error {
 			}
 			continue
 		}
-		if e.IsDir() {
+		if e.IsDir() && !entrypoint {
 			err = s.walk(name, patterns)
 		} else {
 			err = s.list(name, entrypoint)
@@ -165,7 +165,7 @@ func (s *scan) walk(dir string, patterns []gitignore.Pattern) error {
 // sweep removes the temporary files that a crash left.
 func (s *scan) sweep(entries []fs.DirEntry) {
 	for _, e := range entries {
-		if s.linked == "" && strings.HasPrefix(e.Name(), tempPrefix) {
+		if s.linked == "" && stagedName.MatchString(e.Name()) {
 			_ = s.root.Remove(e.Name())
 		}
 	}
@@ -205,6 +205,8 @@ func (s *scan) list(name string, entrypoint bool) error {
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		s.links = append(s.links, stamp)
+	case entrypoint && !info.Mode().IsRegular():
+		return &skill.FileError{Path: name, Err: errors.New("not an ordinary file")}
 	case !info.Mode().IsRegular(), info.Name() == vimProbe && info.Size() == 0:
 		return nil
 	case entrypoint && info.Size() > skill.MaxDocumentSize:

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -25,26 +26,25 @@ const daemonDied = syscall.SIGUSR1
 
 // RunHelper is the child process. It answers the daemon on its standard input and output until the daemon ends.
 func RunHelper() error {
-	daemon := os.Getppid()
 	ended := make(chan os.Signal, 1)
 	signal.Notify(ended, daemonDied)
 	signal.Ignore(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE) // it must outlive the daemon
 
-	var guarded sync.Map
+	var source atomic.Value
 	go func() {
-		serve(&guarded)
+		serve(&source)
 		ended <- daemonDied
 	}()
 	<-ended
 	var errs []error
-	for path := range guarded.Range {
-		abort(path.(string), daemon)
-		errs = append(errs, detach(path.(string), daemon))
+	for _, l := range listings(func(l listing) bool { return l.source == source.Load() }) {
+		l.abort()
+		errs = append(errs, l.detach())
 	}
 	return errors.Join(errs...)
 }
 
-func serve(guarded *sync.Map) {
+func serve(source *atomic.Value) {
 	requests, replies := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
 	var warming sync.Mutex
 	for {
@@ -55,7 +55,7 @@ func serve(guarded *sync.Map) {
 		}
 		switch req.Op {
 		case opGuard:
-			guarded.Store(req.Mount, true)
+			source.Store(req.Mount)
 		case opWriters:
 			r.Paths = slices.DeleteFunc(req.Paths, func(p string) bool { return !hasWriter(filepath.Join(req.Mount, p)) })
 		case opTouch:

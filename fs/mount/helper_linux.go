@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -18,7 +17,7 @@ import (
 type op int
 
 const (
-	opGuard   op = iota // unmount this when the daemon dies
+	opGuard   op = iota // unmount all that has this source when the daemon dies
 	opWriters           // which of these are open for writing?
 	opTouch             // raise an event on each of these
 	opWarm              // read these, in the background
@@ -35,15 +34,16 @@ type reply struct{ Paths []string }
 // Helper is the daemon's side of the child process that enters mounts for it,
 // and unmounts them if it dies. The child starts with the first mount, and again if it is killed.
 type Helper struct {
-	log *slog.Logger
+	log    *slog.Logger
+	source string // of this daemon's mounts, in the mount table
 
-	mu      sync.Mutex
-	child   *child
-	guarded []string
-	closed  bool
+	mu     sync.Mutex
+	child  *child
+	closed bool
 }
 
 type child struct {
+	cmd    *exec.Cmd
 	input  io.Closer
 	send   *gob.Encoder
 	answer *gob.Decoder
@@ -51,7 +51,7 @@ type child struct {
 }
 
 // NewHelper returns a Helper whose child is yet to be started.
-func NewHelper(log *slog.Logger) *Helper { return &Helper{log: log} }
+func NewHelper(log *slog.Logger) *Helper { return &Helper{log: log, source: newSource()} }
 
 // Close ends the child, which unmounts whatever is still mounted.
 func (h *Helper) Close() {
@@ -60,6 +60,7 @@ func (h *Helper) Close() {
 	h.child, h.closed = nil, true
 	h.mu.Unlock()
 	if c != nil {
+		defer c.deadline().Stop()
 		_ = c.input.Close()
 		<-c.exited
 	}
@@ -71,13 +72,16 @@ func (h *Helper) call(req request) ([]string, error) {
 	if err := h.start(); err != nil {
 		return nil, fmt.Errorf("start the mount's helper: %w", err)
 	}
-	if req.Op == opGuard && !slices.Contains(h.guarded, req.Mount) {
-		h.guarded = append(h.guarded, req.Mount)
-	}
 	return h.child.call(req)
 }
 
+// deadline kills a child that is stopped or stuck, unless the timer is stopped first.
+func (c *child) deadline() *time.Timer {
+	return time.AfterFunc(10*time.Second, func() { _ = c.cmd.Process.Kill() })
+}
+
 func (c *child) call(req request) ([]string, error) {
+	defer c.deadline().Stop()
 	var r reply
 	err := c.send.Encode(req)
 	if err == nil {
@@ -96,17 +100,17 @@ func (h *Helper) start() error {
 	if h.child != nil {
 		return nil
 	}
-	// The child has a session of its own, and the process name "exe", so that
+	// The child has a session and a name of its own, so that
 	// neither a signal to the daemon's group nor a pkill of its name takes both.
 	cmd := exec.Command("/proc/self/exe", HelperCommand)
-	cmd.Args[0], cmd.Dir, cmd.Stderr = fsName, "/", os.Stderr
+	cmd.Args[0], cmd.Dir, cmd.Stderr = "mount-watchdog", "/", os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: daemonDied}
 	input, inErr := cmd.StdinPipe()
 	output, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
 		return err
 	}
-	c := &child{input, gob.NewEncoder(input), gob.NewDecoder(output), make(chan struct{})}
+	c := &child{cmd, input, gob.NewEncoder(input), gob.NewDecoder(output), make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread() // the signal is sent when the thread that started the child ends
@@ -122,12 +126,8 @@ func (h *Helper) start() error {
 		return err
 	}
 	h.child = c
-	for _, path := range h.guarded {
-		if _, err := c.call(request{Op: opGuard, Mount: path}); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := c.call(request{Op: opGuard, Mount: h.source})
+	return err
 }
 
 func (h *Helper) restart(cause error) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +35,12 @@ type Mount struct {
 	changed pathBatch // underneath or through the mount: the watch can't tell
 	cold    pathBatch
 	warming atomic.Bool
+
+	connection string
+	detached   atomic.Bool
+	// notifying is held for reading during a notice to the kernel, and guards silent.
+	notifying sync.RWMutex
+	silent    bool
 }
 
 // Cover mounts over a folder.
@@ -46,12 +53,15 @@ func (h *Helper) Cover(f *folder.Folder) (_ *Mount, err error) {
 	m := &Mount{path: f.Path(), helper: h}
 	m.changed.delay, m.changed.handle = refreshDelay, m.refresh
 	m.cold.delay, m.cold.handle, m.cold.quiet = warmDelay, m.warm, true
-	m.fs = &fileSystem{RawFileSystem: fuse.NewDefaultRawFileSystem(), tree: newTree(dir), watched: f.Watched}
+	watched := func(dir string) bool { return !m.detached.Load() && f.Watched(dir) }
+	m.fs = &fileSystem{RawFileSystem: fuse.NewDefaultRawFileSystem(), tree: newTree(dir), watched: watched}
 	if err := m.mount(); err != nil {
 		return nil, errors.Join(err, unix.Close(dir))
 	}
 	go func() {
 		m.server.Serve()
+		m.detached.Store(true)
+		m.silence()
 		m.fs.mu.Lock()
 		defer m.fs.mu.Unlock()
 		for _, n := range m.fs.nodes {
@@ -73,11 +83,11 @@ func (m *Mount) mount() error {
 	if err != nil {
 		return fmt.Errorf("open /dev/fuse: %w", err)
 	}
-	if _, err := m.helper.call(request{Op: opGuard, Mount: m.path}); err != nil {
+	if _, err := m.helper.call(request{Op: opGuard, Mount: m.helper.source}); err != nil {
 		return errors.Join(err, unix.Close(device))
 	}
 	// go-fuse can mount(2) by itself, but children would then inherit its descriptor and keep a dead mount alive.
-	source, target := sourceOf(os.Getpid()), fmt.Sprintf("/dev/fd/%d", device)
+	source, target := m.helper.source, fmt.Sprintf("/dev/fd/%d", device)
 	options := fmt.Sprintf("fd=%d,rootmode=40000,user_id=%d,group_id=%d,max_read=%d,default_permissions",
 		device, os.Geteuid(), os.Getegid(), maxWrite)
 	if unix.Mount(source, m.path, fsType, unix.MS_NOSUID|unix.MS_NODEV, options) != nil {
@@ -89,24 +99,35 @@ func (m *Mount) mount() error {
 		IgnoreSecurityLabels: true, DisableReadDirPlus: true, DisableSplice: true, EnableSymlinkCaching: true,
 		Logger: slog.NewLogLogger(m.helper.log.Handler(), slog.LevelDebug),
 	})
-	if err != nil {
-		return errors.Join(err, detach(m.path, os.Getpid()))
+	for _, l := range listings(func(l listing) bool { return l.source == source && l.path == m.path }) {
+		if m.connection = l.connection; err != nil {
+			err = errors.Join(err, l.detach())
+		}
 	}
-	return nil
+	return err
 }
 
 // Unmount gives the folder back at once. Files that are still open in the mount work until the daemon exits.
 func (m *Mount) Unmount() error {
-	m.warming.Store(false)
-	return detach(m.path, os.Getpid())
+	var errs []error
+	for _, l := range listings(func(l listing) bool { return l.source == m.helper.source && l.connection == m.connection }) {
+		errs = append(errs, l.detach())
+	}
+	m.detached.Store(true)
+	m.expireAll()
+	m.silence()
+	return errors.Join(errs...)
 }
+
+// Mounted implements folder.Overlay.
+func (m *Mount) Mounted() bool { return !m.detached.Load() }
 
 // Writers implements folder.Overlay.
 func (m *Mount) Writers(paths []string) ([]string, error) {
 	m.fs.mu.Lock()
 	known := slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return m.fs.find(p) == nil })
 	m.fs.mu.Unlock()
-	if len(known) == 0 {
+	if len(known) == 0 || !m.Mounted() {
 		return nil, nil
 	}
 	return m.helper.call(request{Op: opWriters, Mount: m.path, Paths: known})
@@ -157,7 +178,7 @@ func (m *Mount) Warm() {
 
 func (m *Mount) warm(paths []string) {
 	paths = slices.DeleteFunc(paths, func(p string) bool { return p != "." && p[0] == '.' || !m.fs.watched(path.Dir(p)) })
-	if m.warming.Load() && len(paths) > 0 {
+	if m.warming.Load() && m.Mounted() && len(paths) > 0 {
 		_, _ = m.helper.call(request{Op: opWarm, Mount: m.path, Paths: paths}) // a cold cache is only slower
 	}
 }

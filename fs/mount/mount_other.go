@@ -29,6 +29,9 @@ func (*Helper) Close() {}
 // Warm does nothing.
 func (*Mount) Warm() {}
 
+// Mounted is false.
+func (*Mount) Mounted() bool { return false }
+
 // Unmount does nothing.
 func (*Mount) Unmount() error { return nil }
 

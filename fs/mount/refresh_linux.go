@@ -1,10 +1,12 @@
 package mount
 
 import (
+	"maps"
 	"os"
 	"path"
 	"slices"
 
+	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 )
 
@@ -36,8 +38,46 @@ func (m *Mount) refresh(paths []string) {
 	}
 	for n := range stale {
 		if n != nil {
-			m.server.InodeNotify(n.id, 0, 0)
+			m.invalidate(n)
 		}
+	}
+}
+
+// notify sends the kernel a notice, unless the mount has been silenced.
+func (m *Mount) notify(send func() fuse.Status) {
+	m.notifying.RLock()
+	defer m.notifying.RUnlock()
+	if !m.silent {
+		send() // it fails only for what the kernel does not know
+	}
+}
+
+// silence waits for the notices in progress and stops all later ones. A notice
+// may wait for a request, so a process that exits during one never finishes dying.
+func (m *Mount) silence() {
+	m.notifying.Lock()
+	defer m.notifying.Unlock()
+	m.silent = true
+}
+
+// invalidate drops a node's attributes, and a directory's listing. A file's pages
+// are left for the kernel to drop when it sees a new mtime or size, because
+// dropping them here would wait for its readers and writers.
+func (m *Mount) invalidate(n *node) {
+	offset := int64(-1)
+	if n.kind == unix.S_IFDIR {
+		offset = 0
+	}
+	m.notify(func() fuse.Status { return m.server.InodeNotify(n.id, offset, 0) })
+}
+
+// expireAll keeps a process that is still in a detached mount from reading old content.
+func (m *Mount) expireAll() {
+	m.fs.mu.Lock()
+	nodes := slices.Collect(maps.Values(m.fs.nodes))
+	m.fs.mu.Unlock()
+	for _, n := range nodes {
+		m.invalidate(n) // a name whose inode has changed then gives ESTALE, and is looked up again
 	}
 }
 
@@ -47,8 +87,8 @@ func (m *Mount) invalidateName(p string) {
 	parent := m.fs.parentOf(p)
 	m.fs.mu.Unlock()
 	if parent != nil { // the kernel may wait for a request in progress, so the lock is not held
-		m.server.EntryNotify(parent.id, path.Base(p))
-		m.server.InodeNotify(parent.id, 0, 0)
+		m.notify(func() fuse.Status { return m.server.EntryNotify(parent.id, path.Base(p)) })
+		m.invalidate(parent)
 	}
 	m.cold.add(p)
 }

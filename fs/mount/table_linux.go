@@ -2,11 +2,12 @@ package mount
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -19,85 +20,78 @@ const (
 	fsType = "fuse." + fsName
 )
 
-// sourceOf is how the mount table shows which daemon serves a mount.
-func sourceOf(pid int) string { return fsName + ":" + strconv.Itoa(pid) }
+// newSource returns how the mount table is to show this process's mounts. A pid alone is used again.
+func newSource() string { return fmt.Sprintf("%s:%d:%.6s", fsName, os.Getpid(), rand.Text()) }
 
-// mounted is one of our mounts in the system's table.
-type mounted struct {
-	pid        int
+// listing is a SkillClaw mount in the system's table. Its path changes if a parent is renamed.
+type listing struct {
+	path       string
+	source     string
 	connection string // its name under /sys/fs/fuse/connections
 }
 
 var tableEscapes = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
 
-// lookUp returns our topmost mount at path, if there is one.
-func lookUp(path string) (m mounted, found bool, err error) {
-	table, err := os.ReadFile("/proc/self/mountinfo")
+// listings returns the SkillClaw mounts that match, topmost first.
+func listings(match func(listing) bool) (found []listing) {
+	table, _ := os.ReadFile("/proc/self/mountinfo") // without /proc nothing is ever mounted
 	for line := range strings.Lines(string(table)) {
 		// id parent major:minor root path options… - type source options
 		mount, system, _ := strings.Cut(line, " - ")
 		left, right := strings.Fields(mount), strings.Fields(system)
-		if len(left) > 4 && len(right) > 1 && right[0] == fsType && tableEscapes.Replace(left[4]) == path {
-			m.pid, _ = strconv.Atoi(strings.TrimPrefix(right[1], fsName+":"))
-			_, m.connection, _ = strings.Cut(left[2], ":")
-			found = true
+		if len(left) > 4 && len(right) > 1 && right[0] == fsType {
+			_, connection, _ := strings.Cut(left[2], ":")
+			if l := (listing{tableEscapes.Replace(left[4]), right[1], connection}); match(l) {
+				found = append(found, l)
+			}
 		}
 	}
-	return m, found, err
+	slices.Reverse(found)
+	return found
 }
+
+func (l listing) listed() bool { return len(listings(func(o listing) bool { return o == l })) > 0 }
 
 // Reclaim clears a dead mount from path, as a crash with its helper leaves
 // one. It fails, naming the owner, if the mount there is alive.
 func Reclaim(path string) error {
-	m, found, err := lookUp(path)
-	if !found {
-		return unlessMissing(err)
-	}
-	// A dead mount still answers stat from the kernel's cache; statfs always asks the daemon.
-	var st unix.Statfs_t
-	if err := unix.Statfs(path, &st); !errors.Is(err, unix.ENOTCONN) && !errors.Is(err, unix.ECONNABORTED) {
-		if _, found, _ := lookUp(path); !found {
-			return nil // its helper has just cleared it
+	for _, l := range listings(func(l listing) bool { return l.path == path }) {
+		// A dead mount still answers stat from the kernel's cache; statfs always asks the daemon.
+		var st unix.Statfs_t
+		err := unix.Statfs(path, &st)
+		if !errors.Is(err, unix.ENOTCONN) && !errors.Is(err, unix.ECONNABORTED) && l.listed() {
+			pid, _, _ := strings.Cut(strings.TrimPrefix(l.source, fsName+":"), ":")
+			return fmt.Errorf("%s: %w", path, folder.Taken(folder.Owner(pid)))
 		}
-		return fmt.Errorf("%s: %w", path, folder.Taken(folder.Owner(strconv.Itoa(m.pid))))
+		if err := l.detach(); err != nil {
+			return err
+		}
 	}
-	return detach(path, m.pid)
+	return nil
 }
 
-func unlessMissing(err error) error {
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	return err
-}
-
-// detach unmounts what the given daemon has mounted at path, however busy it is.
-func detach(path string, pid int) error {
-	ours := func() bool {
-		m, found, _ := lookUp(path)
-		return found && m.pid == pid
-	}
-	if !ours() || unix.Unmount(path, unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW) == nil {
+// detach unmounts, however busy the mount is.
+func (l listing) detach() error {
+	if !l.listed() || unix.Unmount(l.path, unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW) == nil {
 		return nil
 	}
 	var errs []error
-	for _, program := range []string{"fusermount3", "/bin/fusermount3", "fusermount", "/bin/fusermount"} { // as go-fuse looks
-		out, err := exec.Command(program, "-u", "-z", "--", path).CombinedOutput()
-		if !ours() {
+	// The PATH comes last, since a search of it may lead into a mount.
+	for _, program := range []string{"/bin/fusermount3", "/bin/fusermount", "fusermount3", "fusermount"} {
+		out, err := exec.Command(program, "-u", "-z", "--", l.path).CombinedOutput()
+		if !l.listed() {
 			return nil
 		}
 		errs = append(errs, fmt.Errorf("%w: %s", err, bytes.TrimSpace(out)))
 	}
-	return fmt.Errorf("unmount %s: %w", path, errs[0])
+	return fmt.Errorf("unmount %s: %w", l.path, errs[0])
 }
 
 // abort fails every request to a dead daemon's mount. A thread of the daemon
-// that was telling the kernel of a change may be waiting for one, and the mount
-// stays frozen until that thread ends.
-func abort(path string, pid int) {
-	if m, found, _ := lookUp(path); found && m.pid == pid {
-		if os.WriteFile("/sys/fs/fuse/connections/"+m.connection+"/abort", []byte("1"), 0) != nil {
-			_ = unix.Unmount(path, unix.MNT_FORCE|unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW)
-		}
+// that was telling the kernel of a change may be waiting for one, and the
+// daemon can't finish dying until that thread does.
+func (l listing) abort() {
+	if os.WriteFile("/sys/fs/fuse/connections/"+l.connection+"/abort", []byte("1"), 0) != nil {
+		_ = unix.Unmount(l.path, unix.MNT_FORCE|unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW)
 	}
 }

@@ -104,8 +104,10 @@ func (t Tree) Check() error {
 		case err != nil:
 		case f.Size < 0 || f.Size > MaxSize:
 			err = ErrTooLarge
-		case i > 0 && t[i-1].Path >= f.Path:
-			err = errors.New("listed twice or out of order")
+		case i > 0 && t[i-1].Path == f.Path:
+			err = errors.New("there are two files of this name, in one letter case or another")
+		case i > 0 && t[i-1].Path > f.Path:
+			err = errors.New("listed out of order")
 		default:
 			err = claim(spelled, f.Path)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -59,18 +60,20 @@ func ParseHeader(doc []byte) (Header, error) {
 	if header.Description == "" {
 		return Header{}, errors.New("line 1: the front matter has no description")
 	}
-	for key, node := range fields {
-		// A request for privacy must not be missed for its spelling.
-		if strings.EqualFold(key, "private") && node.Tag != "!!null" {
-			var private bool
-			if yaml.Unmarshal([]byte(node.Value), &private) != nil || node.Value == "" {
-				return Header{}, fmt.Errorf("line %d: private must be true or false", node.Line)
-			}
-			header.Private = header.Private || private
+	for i, line := range lines {
+		switch m := privateKey.FindStringSubmatch(strings.ToLower(line)); {
+		case m == nil:
+		case m[2] == "true" || m[2] == "yes" || m[2] == "on":
+			header.Private = true
+		case m[1] == "" && !slices.Contains([]string{"false", "no", "off", ""}, m[2]):
+			return Header{}, fmt.Errorf("line %d: private must be true or false", i+1)
 		}
 	}
 	return header, nil
 }
+
+// privateKey is matched against lines, not fields, so that a request for privacy is not missed for its indent or its quotes.
+var privateKey = regexp.MustCompile(`^(|\s+|.*[{,]\s*)["']?private["']?\s*:\s*["']*(\w*)`)
 
 func parseFields(lines []string) (fields map[string]yaml.Node, err error) {
 	err = yaml.Unmarshal([]byte(strings.Join(lines, "\n")), &fields)

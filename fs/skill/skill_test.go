@@ -48,6 +48,7 @@ func TestParseHeaderAcceptsWhatAgentsAccept(t *testing.T) {
 		"description: `x` does: y\nprivate: true":           {Description: "`x` does: y", Private: true},
 		"description: a: b\nprivate:   yes":                 {Description: "a: b", Private: true},
 		"description: d\nprivate: \"true\"":                 {Description: "d", Private: true},
+		"description: d\nmetadata:\n  private: true":        {Description: "d", Private: true},
 		"description: d\nPrivate: True":                     {Description: "d", Private: true},
 		"description: d\nprivate: false # for the team":     {Description: "d"},
 		"name: 2048\ndescription: d\nmetadata:\n  tags: []": {Name: "2048", Description: "d"},

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -71,6 +72,11 @@ func chooseTargets(args, names []string) (home string, cfg config.Config, target
 		targets = append(targets, agentTarget(agent))
 	}
 	for _, dir := range dirs {
+		for _, t := range found {
+			if filepath.Dir(t.Path) == dir {
+				return "", cfg, nil, fmt.Errorf("%s is the home of %s; its skills are in %s", dir, t.Agent, t.Path)
+			}
+		}
 		targets = append(targets, dirTarget(dir, found))
 	}
 	if home, err = enter(); err != nil {
@@ -111,6 +117,7 @@ func foreground(ctx context.Context, opts daemon.Options, targets []daemon.Targe
 	if d == nil {
 		return mountAndReport(ctx, daemon.Dial, targets)
 	}
+	refuseSuspension()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var mountErr error
@@ -221,8 +228,8 @@ func stopCommand() *cobra.Command {
 				return err
 			}
 			if !running() {
-				fmt.Println("SkillClaw is not running.")
-				return nil
+				_, err := call(cmd.Context(), library, daemon.Report, control.None{}) // which clears any dead mount
+				return report(err, "SkillClaw is not running.")
 			}
 			if _, err := daemon.Stop.Call(cmd.Context(), daemon.Dial, control.None{}); err != nil {
 				return err

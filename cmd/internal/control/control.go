@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
+	"time"
 )
 
 // Method is a call that the daemon answers. Both sides share the value, so they agree on its types.
@@ -41,6 +43,12 @@ func (m Method[In, Out]) Call(ctx context.Context, dial Dialer, in In) (out Out,
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	// A call may take long, but a daemon that is not suspended greets at once.
+	_ = conn.SetReadDeadline(time.Now().Add(10 * time.Second))
+	if _, err := conn.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
+		return out, errors.New("the daemon does not answer; if it was suspended, resume it with `kill -CONT`")
+	}
+	_ = conn.SetReadDeadline(time.Time{})
 	var r reply
 	if err = json.NewEncoder(conn).Encode(request{string(m), input}); err == nil {
 		err = json.NewDecoder(conn).Decode(&r)
@@ -74,7 +82,7 @@ func (m Method[In, Out]) Handle(s Server, fn func(context.Context, In) (Out, err
 func (s Server) Answer(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
 	var req request
-	if json.NewDecoder(conn).Decode(&req) != nil {
+	if _, err := conn.Write([]byte{'\n'}); err != nil || json.NewDecoder(conn).Decode(&req) != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(ctx)

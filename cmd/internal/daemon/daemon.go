@@ -111,6 +111,9 @@ func Open(opts Options) (_ *Daemon, err error) {
 	if d.memory, err = loadMemory(opts.Home); err != nil {
 		return nil, err
 	}
+	for _, t := range d.memory.Folders {
+		_ = mount.Reclaim(t.Path) // a refusal matters only to a command that wants the folder
+	}
 	if err := d.configure(); err != nil {
 		return nil, err
 	}

@@ -76,6 +76,7 @@ func (d *Daemon) Mount(ctx context.Context, targets []Target) error {
 func (d *Daemon) add(ctx context.Context, targets []Target) (added []*served, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.releaseDisplaced()
 	had := d.folders
 	defer func() {
 		if err == nil {
@@ -95,14 +96,18 @@ func (d *Daemon) add(ctx context.Context, targets []Target) (added []*served, er
 	}
 	var created []bool
 	for _, t := range slices.Concat(targets, d.profilesOf(targets)) {
-		if slices.Contains(d.servedPaths(), t.Path) {
+		if i := slices.Index(d.servedPaths(), t.Path); i >= 0 {
+			if t.Mode == "plain" && d.folders[i].mode() == "fuse" {
+				return nil, fmt.Errorf("%s is mounted; run `skillclaw unmount %[1]s` first", t.Path)
+			}
 			continue
 		}
 		isNew, err := d.open(t, targets)
 		if err != nil {
 			return nil, err
 		}
-		created = append(created, isNew)
+		created = append(created, isNew || d.lost[t.Path] != nil)
+		delete(d.lost, t.Path)
 	}
 	// All are open before any is scanned, so that no link is followed into one.
 	added = slices.Clone(d.folders[len(had):])
@@ -159,7 +164,8 @@ func (d *Daemon) open(t Target, targets []Target) (created bool, err error) {
 		f.note = "a mount would stop the agent from deleting this profile"
 	default:
 		if f.mount, err = d.helper.Cover(f.Folder); err != nil && t.Mode == "fuse" {
-			return false, fmt.Errorf("%s: mount.mode is fuse, but: %w; set it to auto to go on without FUSE", t.Path, err)
+			err = fmt.Errorf("%s: mount.mode is fuse, but: %w; set it to auto to go on without FUSE", t.Path, err)
+			return false, errors.Join(err, d.release(f))
 		} else if err != nil {
 			f.note = "FUSE can't be had: " + err.Error()
 		}
@@ -169,7 +175,7 @@ func (d *Daemon) open(t Target, targets []Target) (created bool, err error) {
 }
 
 func (f *served) mode() string {
-	if f.mount != nil {
+	if f.mount != nil && f.mount.Mounted() {
 		return "fuse"
 	}
 	return "plain"
@@ -231,6 +237,7 @@ func (d *Daemon) Unmount(ctx context.Context, paths []string) (left int, err err
 			errs = append(errs, mount.Reclaim(path))
 		}
 		d.memory.Folders = slices.DeleteFunc(d.memory.Folders, func(t Target) bool { return t.Path == path })
+		delete(d.lost, path)
 		for i, t := range d.memory.Folders {
 			if t.Profiles != "" {
 				d.memory.Folders[i].Except = append(d.memory.Folders[i].Except, path)
@@ -283,15 +290,21 @@ func (d *Daemon) tend(ctx context.Context) {
 	}
 }
 
-func (d *Daemon) tendOnce(ctx context.Context) {
+func (d *Daemon) releaseDisplaced() {
 	for _, f := range d.folders {
 		if f.Displaced() {
-			_ = d.release(f) // only a plain folder can be displaced, and it has nothing to unmount
+			if err := d.release(f); err != nil {
+				d.log.Warn("a folder that has moved is still mounted", "error", err)
+			}
 			if !f.profile {
 				d.lost[f.Path()] = errors.New("the folder is gone; it is served again when it is back, or after `skillclaw mount`")
 			}
 		}
 	}
+}
+
+func (d *Daemon) tendOnce(ctx context.Context) {
+	d.releaseDisplaced()
 	for _, t := range slices.Concat(d.memory.Folders, d.profilesOf(d.memory.Folders)) {
 		if slices.Contains(d.servedPaths(), t.Path) {
 			delete(d.lost, t.Path)
@@ -301,15 +314,22 @@ func (d *Daemon) tendOnce(ctx context.Context) {
 		if info, err := os.Stat(t.Path); err != nil || time.Since(info.ModTime()).Abs() < 2*tendEvery {
 			continue
 		}
-		t.Mode = "plain"
-		_, err := d.open(t, d.memory.Folders)
-		if err == nil {
-			err = d.engine.Load().Attach(ctx, d.folders[len(d.folders)-1].Folder, true)
-		}
-		if d.lost[t.Path] = err; err == nil {
+		if d.lost[t.Path] = d.reopen(ctx, t); d.lost[t.Path] == nil {
 			delete(d.lost, t.Path)
 		}
 	}
+}
+
+// reopen serves a folder that has appeared as a new one, whatever was at its path before.
+func (d *Daemon) reopen(ctx context.Context, t Target) error {
+	if _, err := d.open(t, d.memory.Folders); err != nil {
+		return err
+	}
+	f := d.folders[len(d.folders)-1]
+	if f.mount != nil {
+		f.mount.Warm()
+	}
+	return d.engine.Load().Attach(ctx, f.Folder, true)
 }
 
 // reattach hands the folders to a new engine.

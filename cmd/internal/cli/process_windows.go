@@ -10,3 +10,6 @@ import (
 func detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.DETACHED_PROCESS | windows.CREATE_NEW_PROCESS_GROUP}
 }
+
+// refuseSuspension does nothing: a console does not suspend its processes.
+func refuseSuspension() {}
