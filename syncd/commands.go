@@ -1,17 +1,11 @@
 package syncd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 
 	"skillclaw/fs/skill"
-	"skillclaw/platform/durable"
 	"skillclaw/syncd/group"
 )
 
@@ -110,7 +104,7 @@ func (e *Engine) Remove(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		if space.Held(name) != nil {
+		if held := space.Held(name); held != nil {
 			// The log must never have the held version, so the personal space keeps it for a restore.
 			kept := e.change(name, "held back from the group")
 			kept.Files, kept.Place = head.Files, head.Place
@@ -118,6 +112,9 @@ func (e *Engine) Remove(ctx context.Context, name string) error {
 				return err
 			}
 			space.DropHeld(name)
+			if err := e.moved(held.From); err != nil {
+				return err
+			}
 		}
 		spaces := []*group.Space{space}
 		if space == e.library.group {
@@ -184,172 +181,13 @@ func (e *Engine) restore(name string) error {
 		delete(f.retries, en.Dir)
 		restored = true
 	}
+	if mine := e.library.personal.Head(name); !restored && mine != nil && mine.Removed && mine.MovedTo == "" {
+		c := e.change(name, "restored") // it was removed from in front of the group's skill of its name
+		c.Files = mine.Files
+		return e.queue(e.library.personal, c, "")
+	}
 	if !restored {
 		return fmt.Errorf("%s is neither removed nor hidden in a folder", name)
 	}
 	return e.moved(name)
-}
-
-// SetPrivate keeps a skill from the group, or lets it be pushed again. It
-// reports whether the group has a copy already, which stays.
-func (e *Engine) SetPrivate(ctx context.Context, name string, private bool) (shared bool, err error) {
-	return command(ctx, e, []string{name}, func() (bool, error) {
-		head, space, err := e.findLive(name)
-		if err != nil {
-			return false, err
-		}
-		if !private {
-			if header, err := skill.ReadHeader(head.Files, e.cache); err != nil || header.Private {
-				return false, cmp.Or(err, fmt.Errorf("%s has `private: true` in its front matter; delete that line", name))
-			}
-		}
-		if private != (head.Private && space == e.library.personal) {
-			c := e.change(name, "made private")
-			if !private {
-				c.Reason = "no longer private"
-			}
-			c.Files, c.Place, c.Private = head.Files, head.Place, &private
-			if err := e.queue(e.library.personal, c, ""); err != nil {
-				return false, err
-			}
-			if space == e.library.group {
-				if err := e.moved(space.Withdraw(name)...); err != nil {
-					return false, err
-				}
-			}
-		}
-		return e.library.group.Head(name).Live(), nil
-	})
-}
-
-// Accept lets a held version go to the group.
-func (e *Engine) Accept(ctx context.Context, name string) error {
-	return e.act(ctx, name, func() error {
-		if _, _, err := e.findLive(name); err != nil {
-			return err
-		}
-		if !e.library.group.Accept(name) {
-			return fmt.Errorf("no version of %s is held", name)
-		}
-		return nil
-	})
-}
-
-// Pushable returns the personal skills that Push would share if none were named.
-func (e *Engine) Pushable(ctx context.Context) ([]string, error) {
-	return command(ctx, e, nil, func() (names []string, err error) {
-		if e.library.group == nil {
-			return nil, ErrNotSharing
-		}
-		for _, name := range e.library.names() {
-			head, space := e.library.get(name)
-			if !head.Live() || space != e.library.personal || e.library.clashes[name] {
-				continue
-			}
-			if private, err := e.library.isPrivate(head); err != nil {
-				return nil, err
-			} else if !private {
-				names = append(names, name)
-			}
-		}
-		return names, nil
-	})
-}
-
-// Push shares personal skills, and returns when the group's store has them.
-// It fails, having sent the rest, if any is held back.
-func (e *Engine) Push(ctx context.Context, names []string) error {
-	if e.opts.Group == nil {
-		return ErrNotSharing
-	}
-	if err := e.Exchange(ctx); err != nil { // to know the names that are taken
-		return err
-	}
-	err := e.do(ctx, func() error {
-		for _, name := range names {
-			if err := e.mayPush(name); err != nil {
-				return err
-			}
-		}
-		for _, name := range names {
-			if head, space := e.library.get(name); space == e.library.personal {
-				c := e.change(name, "pushed")
-				c.ID, c.Files, c.Place = head.ID, head.Files, head.Place
-				if err := e.queue(e.library.group, c, ""); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-	if err == nil {
-		err = e.Exchange(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	return e.do(ctx, func() error {
-		var errs []error
-		for _, name := range names {
-			if p := e.library.group.Held(name); p != nil {
-				errs = append(errs, fmt.Errorf("%s/%s: %s", name, p.Hold.File, holdMessage(p)))
-			} else {
-				errs = append(errs, e.mayPush(name))
-			}
-		}
-		return errors.Join(errs...)
-	})
-}
-
-func (e *Engine) mayPush(name string) error {
-	head, _, err := e.findLive(name)
-	if err != nil {
-		return err
-	}
-	private, err := e.library.isPrivate(head)
-	switch {
-	case private:
-		return fmt.Errorf("%s is private; `skillclaw skills private --off %[1]s` changes that", name)
-	case e.library.clashes[name]:
-		return fmt.Errorf("the group has a different skill named %s; see `skillclaw skills resolve --help`", name)
-	}
-	return err
-}
-
-// Export writes the library's skills as ordinary folders in dir, and returns how many. It overwrites nothing.
-func (e *Engine) Export(ctx context.Context, dir string) (int, error) {
-	return command(ctx, e, nil, func() (int, error) {
-		names := slices.DeleteFunc(e.library.names(), func(name string) bool { return !e.library.head(name).Live() })
-		for _, name := range names {
-			if _, err := os.Lstat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
-				return 0, cmp.Or(err, fmt.Errorf("%s exists; export to an empty folder", filepath.Join(dir, name)))
-			}
-		}
-		for _, name := range names {
-			if err := e.export(filepath.Join(dir, name), e.library.head(name).Files); err != nil {
-				return 0, err
-			}
-		}
-		return len(names), nil
-	})
-}
-
-func (e *Engine) export(dir string, files skill.Tree) error {
-	for _, f := range files {
-		data, err := e.cache.Blob(f.Hash)
-		if err != nil {
-			return err
-		}
-		path, perm := filepath.Join(dir, filepath.FromSlash(f.Path)), fs.FileMode(0o644)
-		if f.Exec {
-			perm = 0o755
-		}
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		if err := durable.WriteFile(path, data, perm); err != nil {
-			return err
-		}
-	}
-	return nil
 }

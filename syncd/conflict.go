@@ -19,6 +19,7 @@ type conflict struct {
 	Folder string     `json:"folder,omitempty"` // the one that shows this side, if any does
 	ID     string     `json:"id,omitempty"`     // tells apart those that have no folder
 	Mine   skill.Tree `json:"mine,omitempty"`   // nil for a removal
+	Shared bool       `json:"shared,omitempty"` // Mine began as the group's skill
 	Reason string     `json:"reason"`
 
 	clash bool // Mine is a personal skill, and the other side is the group's
@@ -43,16 +44,16 @@ func (e *Engine) reject(space *group.Space, r *group.Rejected) error {
 		c.Files = r.Files
 		return e.queue(e.library.personal, c, r.Origin)
 	}
-	c := &conflict{Skill: r.Skill, ID: r.ID, Mine: r.Files, Reason: r.Reason}
+	c := &conflict{Skill: r.Skill, ID: r.ID, Mine: r.Files, Shared: space == e.library.group, Reason: r.Reason}
 	if r.Origin != "" {
 		entries, err := e.entriesOf(r.Origin)
 		if err != nil {
 			return err
 		}
 		// The folder where it was made keeps it, as an edit that is yet to be agreed.
-		if en := entries.Get(r.Skill); en.shown() && !en.Writing && en.Base.Equal(r.Files) {
+		if en := entries.Get(r.Was); en.shown() && !en.Writing && en.Base.Equal(r.Files) {
 			en.Base, en.Older, c.Folder, c.ID = r.BaseFiles, nil, r.Origin, ""
-			entries.Put(r.Skill, en)
+			entries.Put(r.Was, en)
 		}
 	}
 	e.recordConflict(c)
@@ -159,8 +160,8 @@ func (e *Engine) keepTheirs(found []*conflict) (saved []string, err error) {
 		if c.Mine == nil {
 			continue
 		}
-		dir := filepath.Join(e.opts.Home, "discarded", fmt.Sprintf("%.200s-%.8s", c.Skill, c.Mine.Hash()))
-		if err := e.export(dir, c.Mine); err != nil {
+		dir, err := e.discard(c.Skill, c.Mine)
+		if err != nil {
 			return nil, err
 		}
 		saved = append(saved, dir)
@@ -173,6 +174,12 @@ func (e *Engine) keepTheirs(found []*conflict) (saved []string, err error) {
 		}
 	}
 	return saved, e.dismiss(found)
+}
+
+// discard saves a version that no log will hold, and returns where.
+func (e *Engine) discard(name string, files skill.Tree) (string, error) {
+	dir := filepath.Join(e.opts.Home, "discarded", fmt.Sprintf("%.60s-%.8s", name, files.Hash().String()))
+	return dir, e.export(dir, files)
 }
 
 func (e *Engine) keepBoth(found []*conflict, name string) error {
@@ -195,7 +202,9 @@ func (e *Engine) keepBoth(found []*conflict, name string) error {
 	space := lib.personal
 	if c.clash {
 		change.From = c.Skill
-	} else if _, from := lib.get(c.Skill); from != nil && from == lib.group && !header.Private && !e.opts.HoldNew && e.editedShared(c) {
+	} else if head, from := lib.get(c.Skill); from == lib.personal {
+		change.Private = &head.Private
+	} else if from != nil && c.Shared && !header.Private && !e.opts.HoldNew {
 		space = lib.group
 	}
 	if err := e.queue(space, change, ""); err != nil {
@@ -216,15 +225,6 @@ func (e *Engine) keepBoth(found []*conflict, name string) error {
 	return nil
 }
 
-// editedShared reports whether my side began as the group's skill, rather than as one of unknown origin.
-func (e *Engine) editedShared(c *conflict) bool {
-	if e.tables[c.Folder] == nil {
-		return c.Folder == ""
-	}
-	en := e.tables[c.Folder].Get(c.Skill)
-	return en != nil && en.Base != nil && !en.Personal
-}
-
 // dismiss ends conflicts whose sides have been taken care of. Each side becomes
 // its folder's base, so that the library's version replaces it.
 func (e *Engine) dismiss(found []*conflict) error {
@@ -242,5 +242,6 @@ func (e *Engine) dismiss(found []*conflict) error {
 			entries.Put(c.Skill, en)
 		}
 	}
+	e.lineage = nil // a side may be personal no longer
 	return e.moved(found[0].Skill)
 }

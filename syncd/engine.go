@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"skillclaw/cache"
+	"skillclaw/fs/skill"
 	"skillclaw/syncd/group"
 	"skillclaw/syncd/store"
 )
@@ -35,6 +36,7 @@ type Options struct {
 	Personal Remote
 	Group    *Remote // nil when not sharing
 	HoldNew  bool    // new skills stay personal until pushed
+	Muted    bool    // nothing is sent to the group before the first Sync, Push or Exchange
 	Log      *slog.Logger
 	Now      func() time.Time
 }
@@ -49,6 +51,7 @@ type Engine struct {
 	records   *cache.Table[folderRecord]
 	tables    map[string]*cache.Table[entry] // by folder, as they are opened
 	hidden    *hiddenList
+	exStrays  *cache.Table[skill.Tree] // by hash: strays that left their folder, and may come back under any name
 	conflicts *cache.Table[conflict]
 
 	lineage  *lineage // nil when it must be rebuilt
@@ -81,13 +84,14 @@ func Open(opts Options) (_ *Engine, err error) {
 }
 
 func (e *Engine) load() error {
-	var errs [5]error
+	var errs [6]error
 	var stored *cache.Table[settings]
 	var personal *group.Space
 	stored, errs[0] = cache.OpenTable[settings](e.cache, "settings")
 	e.records, errs[1] = cache.OpenTable[folderRecord](e.cache, "folders")
 	e.conflicts, errs[2] = cache.OpenTable[conflict](e.cache, "conflicts")
 	e.hidden, errs[3] = loadHidden(e.opts.Home)
+	e.exStrays, errs[5] = cache.OpenTable[skill.Tree](e.cache, "ex-strays")
 	personal, errs[4] = group.Open(e.cache, e.opts.Personal.ID)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
@@ -106,8 +110,7 @@ func (e *Engine) load() error {
 	}
 	e.links = []*link{{Remote: e.opts.Personal, space: personal}}
 	if e.opts.Group != nil {
-		e.library.group.Screen = e.screen
-		e.links = append(e.links, &link{Remote: *e.opts.Group, space: e.library.group, shared: true})
+		e.links = append(e.links, &link{Remote: *e.opts.Group, space: e.library.group, shared: true, muted: e.opts.Muted})
 	}
 	return nil
 }
@@ -135,7 +138,7 @@ func (e *Engine) leave(personal *group.Space, groupID string) error {
 		if c.Removed = head.Removed; !c.Removed {
 			c.Files, c.Place = head.Files, head.Place
 		}
-		if err := personal.Queue(c, ""); err != nil {
+		if err := personal.Queue(c, "", nil); err != nil {
 			return err
 		}
 	}
@@ -149,12 +152,19 @@ func (e *Engine) change(name, reason string) group.Change {
 
 // queue makes c the latest version in a space, and has the folders follow.
 func (e *Engine) queue(space *group.Space, c group.Change, origin string) error {
-	if err := space.Queue(c, origin); err != nil {
+	return e.queueScreened(space, c, origin, e.screen)
+}
+
+func (e *Engine) queueScreened(space *group.Space, c group.Change, origin string, screen group.Screen) error {
+	if space == e.library.personal {
+		screen = nil // it stays on this machine
+	}
+	if err := space.Queue(c, origin, screen); err != nil {
 		return err
 	}
 	e.opts.Log.Info(c.Reason, "skill", c.Skill, "space", e.library.spaceName(space))
 	if space == e.library.personal {
-		e.lineage.add(e, c.Files)
+		e.lineage.add(e, c.Skill, c.Files)
 	}
 	return e.moved(c.Skill, c.From)
 }

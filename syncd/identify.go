@@ -46,7 +46,7 @@ func (b *batch) identify(c *candidate) (err error) {
 		if err != nil {
 			return err
 		}
-		if en.Place = head.Place; had && head.Live() {
+		if en.Place = head.Place; had && (head.Live() || b.rebuilding && c.personal) {
 			en.Base = c.tree
 		}
 	}
@@ -113,7 +113,14 @@ func (b *batch) renamedFrom(tree skill.Tree) (string, error) {
 			}
 		}
 	}
-	matches, err := b.vanished.like(b.Engine, tree)
+	if b.vanished.empty() {
+		return "", nil
+	}
+	outline, err := b.outline(tree.Get(skill.Entrypoint))
+	if err != nil {
+		return "", err
+	}
+	matches, err := b.vanished.like(b.Engine, outline)
 	best, score := "", mostlyEqual
 	for _, m := range matches {
 		if m.OfLonger >= score && eligible(m.item) && (best == "" || m.OfLonger > score) {

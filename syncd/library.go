@@ -105,16 +105,7 @@ func (l *library) isPrivate(head *group.Head) (bool, error) {
 }
 
 // follow returns the name that a skill has after its renames, in whichever spaces they were made.
-func (l *library) follow(name string) string {
-	for range 100 { // a hostile log could make a ring of them
-		head := l.head(name)
-		if head == nil || head.MovedTo == "" {
-			break
-		}
-		name = head.MovedTo
-	}
-	return name
-}
+func (l *library) follow(name string) string { return group.Follow(name, l.head) }
 
 // names returns every name, sorted, those of removed skills included.
 func (l *library) names() []string {

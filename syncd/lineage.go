@@ -1,108 +1,110 @@
 package syncd
 
 import (
+	"cmp"
+	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"skillclaw/fs/skill"
 	"skillclaw/syncd/merge"
 )
 
-// How much of their text two skills share.
+// The fewest bytes that count as taken from a personal skill. Less is a coincidence, such as a heading.
 const (
-	unrelated   = 0.3  // below this, one is not an edit of the other
-	derived     = 0.5  // from this, of the shorter, one was made from the other
-	mostlyEqual = 0.75 // from this, of the longer, one is the other renamed
+	leastFile    = 128 // of a whole file
+	leastProse   = 16  // of a whole file of prose
+	leastNote    = 40  // of most of a SKILL.md
+	leastExcerpt = 400 // of a part of one
 )
 
-func (e *Engine) outline(doc skill.File) (merge.Outline, error) {
-	if !doc.Exists() {
-		return nil, nil
-	}
-	text, err := e.cache.Blob(doc.Hash)
-	return merge.NewOutline(text), err
-}
-
-// compare measures how alike two skills' SKILL.md files are.
-func (e *Engine) compare(a, b skill.Tree) (merge.Likeness, error) {
-	if doc := a.Get(skill.Entrypoint); doc.Exists() && doc.Hash == b.Get(skill.Entrypoint).Hash {
-		return merge.Likeness{OfShorter: 1, OfLonger: 1}, nil
-	}
-	first, err := e.outline(a.Get(skill.Entrypoint))
-	if err != nil {
-		return merge.Likeness{}, err
-	}
-	second, err := e.outline(b.Get(skill.Entrypoint))
-	return first.Compare(second), err
-}
-
-// relatives finds, among some skills, those that are like another.
-type relatives[T any] struct {
-	index merge.Index[relative[T]]
-}
-
-type relative[T any] struct {
-	merge.Likeness
-	item T
-	doc  skill.File
-}
-
-func (r *relatives[T]) add(e *Engine, files skill.Tree, item T) error {
-	doc := files.Get(skill.Entrypoint)
-	outline, err := e.outline(doc)
-	r.index.Add(outline.Sketch(), relative[T]{item: item, doc: doc})
-	return err
-}
-
-func (r *relatives[T]) like(e *Engine, files skill.Tree) ([]relative[T], error) {
-	if r.index.Len() == 0 {
-		return nil, nil
-	}
-	outline, err := e.outline(files.Get(skill.Entrypoint))
-	if err != nil {
-		return nil, err
-	}
-	found := r.index.Candidates(outline)
-	for i := range found {
-		other, err := e.outline(found[i].doc)
-		if err != nil {
-			return nil, err
-		}
-		found[i].Likeness = outline.Compare(other)
-	}
-	return found, nil
-}
-
-// lineage indexes the text that must not reach the group unasked.
+// lineage indexes what must not reach the group unasked: the personal skills,
+// by name, and what folders hold or held of unknown origin, under no name.
 type lineage struct {
-	relatives[struct{}]
-	err error
+	docs  relatives[string]
+	files map[skill.Hash][]string
+	err   error
 }
 
 // add does nothing to a nil lineage, which will be built whole when it is needed.
-func (l *lineage) add(e *Engine, files skill.Tree) {
-	if l != nil && l.err == nil && files != nil {
-		l.err = l.relatives.add(e, files, struct{}{})
+func (l *lineage) add(e *Engine, name string, files skill.Tree) {
+	if l == nil || l.err != nil || files == nil {
+		return
+	}
+	l.err = l.docs.add(e, files, name)
+	for _, f := range files {
+		if f.Path != skill.Entrypoint && telling(f) && !slices.Contains(l.files[f.Hash], name) {
+			l.files[f.Hash] = append(l.files[f.Hash], name)
+		}
 	}
 }
 
-// derivesFromPersonal reports whether a skill seems to be a copy, rename or merge of something personal.
-func (e *Engine) derivesFromPersonal(files skill.Tree) (bool, error) {
-	if e.lineage == nil || e.lineage.err != nil {
-		e.lineage = &lineage{}
-		for _, name := range slices.Sorted(e.library.personal.Names()) {
-			if !e.library.isMerged(name) {
-				e.lineage.add(e, e.library.personal.Head(name).Files)
-			}
-		}
-		for _, record := range e.records.All() {
-			for _, stray := range record.Strays {
-				e.lineage.add(e, stray)
-			}
+// telling reports whether two skills that both have a file are likely to be related.
+func telling(f skill.File) bool {
+	name := strings.ToUpper(path.Base(f.Path))
+	return (f.Size >= leastFile || prose(f) && f.Size >= leastProse) && !slices.ContainsFunc([]string{"LICEN", "COPYING", "NOTICE", ".GIT"},
+		func(common string) bool { return strings.HasPrefix(name, common) })
+}
+
+func prose(f skill.File) bool { return path.Ext(f.Path) == ".md" || path.Ext(f.Path) == ".txt" }
+
+// loadLineage builds the lineage unless it is current.
+func (e *Engine) loadLineage() error {
+	if e.lineage != nil && e.lineage.err == nil {
+		return nil
+	}
+	e.lineage = &lineage{files: map[skill.Hash][]string{}}
+	for _, name := range slices.Sorted(e.library.personal.Names()) {
+		if !e.library.isMerged(name) {
+			e.lineage.add(e, name, e.library.personal.Head(name).Files)
 		}
 	}
-	found, err := e.lineage.like(e, files)
-	if e.lineage.err != nil {
-		err = e.lineage.err
+	for _, record := range e.records.All() {
+		for _, stray := range record.Strays {
+			e.lineage.add(e, "", stray)
+		}
 	}
-	return slices.ContainsFunc(found, func(r relative[struct{}]) bool { return r.OfShorter >= derived }), err
+	for _, files := range e.exStrays.All() {
+		e.lineage.add(e, "", *files)
+	}
+	return e.lineage.err
+}
+
+// personalFile returns a file in which next has gained something personal since
+// base, or "". With no base, that makes next a copy, rename or merge of a personal skill.
+func (e *Engine) personalFile(base, next skill.Tree) (string, error) {
+	if err := e.loadLineage(); err != nil {
+		return "", err
+	}
+	stillPersonal := func(name string) bool { return !e.library.isMerged(name) }
+	for _, f := range next {
+		old := base.Get(f.Path)
+		if old.Hash == f.Hash {
+			continue
+		}
+		if slices.ContainsFunc(e.lineage.files[f.Hash], stillPersonal) {
+			return f.Path, nil
+		}
+		if e.lineage.docs.empty() || f.Size > skill.MaxDocumentSize || !prose(f) {
+			continue
+		}
+		added, addedErr := e.outline(f)
+		had, hadErr := e.outline(old)
+		maps.DeleteFunc(added, func(line uint32, _ int) bool { return had[line] > 0 })
+		found, err := e.lineage.docs.like(e, added)
+		if err := cmp.Or(addedErr, hadErr, err); err != nil {
+			return "", err
+		}
+		whole := base == nil && f.Path == skill.Entrypoint
+		if slices.ContainsFunc(found, func(r relative[string]) bool { return stillPersonal(r.item) && takenFrom(r.Likeness, whole) }) {
+			return f.Path, nil
+		}
+	}
+	return "", nil
+}
+
+// takenFrom reports whether text with this likeness to a SKILL.md came from it.
+func takenFrom(like merge.Likeness, whole bool) bool {
+	return like.OfShorter >= derived && (whole || like.Shared >= leastExcerpt || like.OfOther >= derived && like.Shared >= leastNote)
 }

@@ -1,15 +1,12 @@
 package syncd
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
 
 	"time"
 
-	"skillclaw/fs/skill"
-	"skillclaw/platform/secret"
 	"skillclaw/syncd/group"
 )
 
@@ -32,6 +29,7 @@ type link struct {
 	startedAt         time.Time
 	joined            bool // the first catching up has ended, well or not
 	behind            bool // the last exchange left more to read
+	muted             bool // send nothing yet
 	forced            bool // exchange now, whatever the schedule
 	err               error
 	failures          int
@@ -50,7 +48,7 @@ type exchanged struct {
 // exchange starts the link's next exchange if it is due, or else returns when it will be.
 func (e *Engine) exchange(ctx context.Context, l *link, results chan<- exchanged) time.Time {
 	now := e.opts.Now()
-	urgent := l.started == 0 || l.forced || l.err == nil && (l.behind || l.space.Sendable())
+	urgent := l.started == 0 || l.forced || l.err == nil && (l.behind || !l.muted && l.space.Sendable())
 	switch {
 	case l.running || !urgent && !l.shared && l.err == nil:
 		return time.Time{}
@@ -68,7 +66,7 @@ func (e *Engine) exchange(ctx context.Context, l *link, results chan<- exchanged
 	}
 	l.running, l.forced, l.startedAt = true, false, now
 	l.started++
-	x, err := l.space.Prepare(l.Store, l.Prefix, verify)
+	x, err := l.space.Prepare(l.Store, l.Prefix, verify, !l.muted)
 	if e.check(err) != nil {
 		results <- exchanged{l, x, group.Result{Err: err}}
 		return time.Time{}
@@ -123,6 +121,10 @@ func (e *Engine) absorb(l *link, outcome group.Outcome, result group.Result) err
 			return err
 		}
 	}
+	for _, p := range outcome.Superseded {
+		dir, err := e.discard(p.Skill, p.Files)
+		e.opts.Log.Warn("an unsent version will not be in the log", "skill", p.Skill, "saved_in", dir, "error", e.check(err))
+	}
 	if !l.shared && !l.joined {
 		e.lineage = nil
 	}
@@ -152,31 +154,4 @@ func (e *Engine) joining() time.Time {
 		}
 	}
 	return time.Time{}
-}
-
-// screen holds a version that adds a credential to its base.
-func (e *Engine) screen(base, next skill.Tree) (*group.Hold, error) {
-	for _, f := range next {
-		old := base.Get(f.Path)
-		if old.Hash == f.Hash {
-			continue
-		}
-		data, err := e.cache.Blob(f.Hash)
-		if err != nil {
-			return nil, err
-		}
-		findings := secret.Find(data)
-		var known []byte
-		if len(findings) > 0 && old.Exists() {
-			if known, err = e.cache.Blob(old.Hash); err != nil {
-				return nil, err
-			}
-		}
-		for _, found := range findings {
-			if !bytes.Contains(known, data[found.Start:found.End]) {
-				return &group.Hold{File: f.Path, Line: found.Line, Reason: "it seems to hold a credential (" + found.Kind + ")"}, nil
-			}
-		}
-	}
-	return nil, nil
 }

@@ -18,7 +18,9 @@ const (
 	savePatience = 30 * time.Second
 	// settlePatience is how long it holds up a command.
 	settlePatience = 3 * time.Second
-	blindPoll      = 3 * time.Second
+	// seedPatience is the pause in new directories after which an agent has finished installing its own skills.
+	seedPatience = time.Second
+	blindPoll    = 3 * time.Second
 )
 
 type cause int

@@ -94,9 +94,11 @@ func (e *Engine) step(ctx context.Context, results chan<- exchanged) (worked boo
 	return worked, next
 }
 
-// rest gives back the memory that the last burst of work needed.
+// rest prepares for the next save, and gives back the memory that the last burst of work needed.
 func (e *Engine) rest() {
-	e.lineage = nil
+	if e.opts.Group != nil {
+		_ = e.check(e.loadLineage()) // any other error is met again when it is needed
+	}
 	e.cache.Release()
 }
 
@@ -177,7 +179,7 @@ func (e *Engine) Exchange(ctx context.Context) error {
 		l := e.links[len(e.links)-1]
 		asked := l.started
 		l.verifyAt = time.Time{}
-		l.forced = true
+		l.forced, l.muted = true, false
 		return func() (bool, error) {
 			switch {
 			case l.finished > asked && l.err != nil:

@@ -106,6 +106,9 @@ func (f *Folder) Path() string { return f.path }
 // Categories reports whether skills sit under category folders here.
 func (f *Folder) Categories() bool { return f.opts.Agent.Categories }
 
+// Seeds reports whether the agent installs skills of its own here.
+func (f *Folder) Seeds() bool { return f.opts.Agent.Bundled != nil }
+
 // Dir is the real directory, for a mount to serve.
 func (f *Folder) Dir() *os.File { return f.dir }
 
@@ -123,12 +126,6 @@ func (f *Folder) Changes() []string { return f.watcher.drain() }
 
 // Blind returns why changes may go unnoticed, in which case the folder must be polled.
 func (f *Folder) Blind() error { return f.watcher.failure() }
-
-// Seeding reports whether the agent may be in the middle of installing its own
-// skills, which it lists only when it has copied them all.
-func (f *Folder) Seeding() bool {
-	return f.opts.Agent.Bundled != nil && time.Since(f.watcher.lastCreate()) < time.Second
-}
 
 // Displaced reports whether the path no longer leads to the folder that was opened.
 func (f *Folder) Displaced() bool {

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
@@ -21,47 +20,6 @@ import (
 type Blobs interface {
 	skill.Blobs
 	PutBlob([]byte) (skill.Hash, error)
-}
-
-// Stat is what tells, without reading a file, that it has not changed.
-type Stat struct {
-	Length int64  `json:"length"`
-	Mtime  int64  `json:"mtime"`
-	Ctime  int64  `json:"ctime,omitempty"`
-	Inode  uint64 `json:"inode,omitempty"`
-}
-
-// Stamp ties a file on disk to its content.
-type Stamp struct {
-	skill.File
-	Stat
-	Saved string `json:"saved,omitempty"` // its name on disk, if that is not Path
-}
-
-// Stamps are sorted by path.
-type Stamps []Stamp
-
-func (s Stamps) get(path string) Stamp {
-	if i, ok := slices.BinarySearchFunc(s, path, func(s Stamp, path string) int { return strings.Compare(s.Path, path) }); ok {
-		return s[i]
-	}
-	return Stamp{}
-}
-
-// Has reports whether there is a stamp for the path.
-func (s Stamps) Has(path string) bool { return s.get(path).Exists() }
-
-func (s Stamps) sort() {
-	slices.SortFunc(s, func(a, b Stamp) int { return strings.Compare(a.Path, b.Path) })
-}
-
-// Tree is the version that the stamped files make.
-func (s Stamps) Tree() skill.Tree {
-	tree := make(skill.Tree, len(s))
-	for i, stamp := range s {
-		tree[i] = stamp.File
-	}
-	return tree
 }
 
 // Snapshot is a skill as a scan found it.
@@ -333,24 +291,6 @@ func (s *scan) normalizeLinked(link *Stamp) error {
 	link.Size = int64(len(data))
 	link.Hash, err = s.blobs.PutBlob(data)
 	return err
-}
-
-// name is the file's path on disk.
-func (s Stamp) name() string {
-	if s.Saved != "" {
-		return s.Saved
-	}
-	return s.Path
-}
-
-// recent reports whether a file changed too lately to be trusted: its writer
-// may go on, and within one tick of the clock its stat would not show that.
-func recent(s Stat) bool {
-	changed := s.Ctime
-	if changed == 0 {
-		changed = s.Mtime
-	}
-	return time.Since(time.Unix(0, changed)).Abs() < Quiet
 }
 
 // writers returns the files that are open for writing through the mount, if there is one.

@@ -25,7 +25,6 @@ type watcher struct {
 	dirs     map[string]string   // watched directory to its path outside the folder, if it is linked
 	linked   map[string][]string // the reverse
 	changed  map[string]struct{}
-	created  time.Time
 	timer    *time.Timer
 	observer func(path string)
 	err      error
@@ -90,9 +89,6 @@ func (w *watcher) record(p string, op fsnotify.Op) {
 		w.remove(p) // it was empty, so nothing is watched below
 	} else if ok && op.Has(fsnotify.Create|fsnotify.Remove|fsnotify.Rename) {
 		w.removeTree(p)
-	}
-	if op.Has(fsnotify.Create) && p[0] != '.' {
-		w.created = time.Now()
 	}
 	w.changed[p] = struct{}{}
 	if w.timer == nil {
@@ -179,12 +175,6 @@ func (w *watcher) has(dir string) bool {
 	defer w.mu.Unlock()
 	_, ok := w.dirs[dir]
 	return ok
-}
-
-func (w *watcher) lastCreate() time.Time {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.created
 }
 
 func (w *watcher) failure() error {

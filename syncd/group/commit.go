@@ -51,8 +51,8 @@ func (c Change) subject() string {
 }
 
 func (c Change) check() error {
-	if c.ID == "" || c.From == c.Skill {
-		return errors.New("the change is incomplete")
+	if c.ID == "" || c.From == c.Skill || c.Removed && len(c.Files) > 0 {
+		return errors.New("the change is malformed")
 	}
 	if err := errors.Join(skill.CheckName(c.Skill), skill.CheckName(c.subject())); err != nil {
 		return err

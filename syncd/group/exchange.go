@@ -167,7 +167,12 @@ func (x *Exchange) write(ctx context.Context, r *Result) error {
 	next := Position{x.after.Seq + 1, chainHash(object)}
 	switch err := x.store.Create(ctx, x.commitKey(next.Seq), object); {
 	case errors.Is(err, store.ErrExists):
-		r.More = true // lost the race: read, rebase and try again
+		// We lost the race: read, rebase and try again.
+		if err := x.read(ctx, r); err != nil || len(r.commits) > 0 || r.diverged {
+			r.More = true
+			return err
+		}
+		return fmt.Errorf("%s exists but can't be read", x.commitKey(next.Seq))
 	case err != nil:
 		return err
 	default:
@@ -188,4 +193,40 @@ func (x *Exchange) checkCreate(ctx context.Context) error {
 		}
 	}
 	return errors.New("the store overwrites an object that it was told only to create, so it could lose commits")
+}
+
+// Prepare returns the next exchange with the store that holds the space under
+// prefix. The cache must have been flushed, so that nothing is sent which a crash would forget.
+func (s *Space) Prepare(st store.Store, prefix string, verify, send bool) (*Exchange, error) {
+	at := s.progress.Get(progressKey)
+	x := &Exchange{
+		store: st, prefix: prefix, large: s.cache.Large, after: at.Position,
+		verify: verify, probe: !at.Probed, inline: map[skill.Hash][]byte{},
+	}
+	size := int64(0)
+	for _, p := range s.outbox {
+		if p.Hold != nil {
+			continue
+		}
+		if size > batchSize || !send {
+			break
+		}
+		x.send = append(x.send, p.Change)
+		for _, f := range p.Files {
+			size += int64(len(f.Path)) + 128
+			switch {
+			case p.BaseFiles.Get(f.Path).Hash == f.Hash: // the log has it
+			case f.Size > maxInline:
+				x.upload = append(x.upload, f.Hash)
+			default:
+				data, err := s.cache.Blob(f.Hash)
+				if err != nil {
+					return nil, fmt.Errorf("%s/%s: %w", p.Skill, f.Path, err)
+				}
+				x.inline[f.Hash] = data
+				size += f.Size
+			}
+		}
+	}
+	return x, nil
 }

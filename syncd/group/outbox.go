@@ -2,13 +2,10 @@ package group
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"skillclaw/fs/skill"
-	"skillclaw/syncd/merge"
 )
 
 // Pending is a change that the log does not have yet.
@@ -27,9 +24,13 @@ type Hold struct {
 	Reason string `json:"reason"`
 }
 
+// Screen looks at a version that is to leave this machine, and may hold it.
+type Screen func(base, next skill.Tree) (*Hold, error)
+
 // Rejected is a skill's unsent work that could not be merged with what the log got first.
 type Rejected struct {
 	Pending        // the last change, against the base of the first
+	Was     string // its name here, if the log has renamed it
 	Reason  string // why
 }
 
@@ -65,7 +66,16 @@ func (s *Space) Held(name string) *Pending {
 
 // Queue makes c the skill's latest version. It takes the place of a held
 // change, so that what was held never reaches the log as history.
-func (s *Space) Queue(c Change, origin string) (err error) {
+func (s *Space) Queue(c Change, origin string, screen Screen) (err error) {
+	if h := s.ahead[c.Skill]; h != nil && h.MovedTo != "" {
+		// c would overtake a held rename that frees its name, so that one becomes a new skill.
+		if held := s.Held(h.MovedTo); held != nil && held.From == c.Skill && c.From != held.Skill {
+			held.From = ""
+			held.setBase(nil)
+			s.stored.Put(held.storeKey(), held)
+			s.project()
+		}
+	}
 	p := &Pending{Change: c, Origin: origin}
 	if h := s.Head(c.subject()); h.Live() {
 		p.setBase(h.Files)
@@ -78,8 +88,8 @@ func (s *Space) Queue(c Change, origin string) (err error) {
 			p.From = held.subject()
 		}
 	}
-	if s.Screen != nil {
-		if p.Hold, err = s.Screen(p.BaseFiles, p.Files); err != nil {
+	if screen != nil {
+		if p.Hold, err = screen(p.BaseFiles, p.Files); err != nil {
 			return err
 		}
 	}
@@ -152,138 +162,4 @@ func (s *Space) project() {
 
 func (s *Space) overlay(p *Pending) {
 	advance(p.Change, s.Head(p.subject()), func(name string, h *Head) { s.ahead[name] = h })
-}
-
-// rebase replays the outbox on heads that have moved.
-func (s *Space) rebase(out *Outcome) error {
-	s.ahead = map[string]*Head{}
-	rejected := map[string]*Rejected{}
-	gone := map[*Pending]bool{}
-	for _, p := range s.outbox {
-		before := p.Change
-		if r := rejected[p.subject()]; r != nil && p.From == "" {
-			r.Files, r.Removed, r.Origin = p.Files, p.Removed, p.Origin
-			gone[p] = true
-			continue
-		}
-		needed, err := s.replay(p)
-		if conflict := merge.Conflict(""); errors.As(err, &conflict) {
-			rejected[before.Skill] = &Rejected{*p, string(conflict)}
-			out.Conflicts = append(out.Conflicts, rejected[before.Skill])
-		} else if err != nil {
-			return err
-		}
-		gone[p] = !needed
-		if needed {
-			s.overlay(p)
-		}
-		if !needed || p.Base != before.Base || p.Skill != before.Skill || p.From != before.From {
-			s.stored.Put(p.storeKey(), p)
-			out.Changed = append(out.Changed, before.Skill, before.subject(), p.Skill, p.subject())
-		}
-	}
-	s.drop(func(p *Pending) bool { return gone[p] })
-	return nil
-}
-
-// replay rewrites p against the current heads, and reports whether anything is left of it.
-func (s *Space) replay(p *Pending) (needed bool, err error) {
-	if p.From != "" {
-		if needed, err := s.replayRename(p); needed || err != nil {
-			return needed, err
-		}
-	} else if p.BaseFiles != nil {
-		p.Skill = s.Follow(p.Skill)
-	}
-	head := s.Head(p.Skill)
-	switch {
-	case !head.Live() && p.Removed:
-		return false, nil
-	case head == nil || head.Removed && p.BaseFiles == nil:
-		p.setBase(nil)
-		return true, nil
-	case head.Removed:
-		return false, merge.Conflict("it was edited here and removed elsewhere")
-	case head.Files.Equal(p.BaseFiles):
-		return true, nil
-	case p.Removed:
-		return false, merge.Conflict("it was removed here and edited elsewhere")
-	}
-	merged, err := merge.Trees(p.BaseFiles, p.Files, head.Files, s.cache)
-	if err != nil || merged.Equal(head.Files) {
-		return false, err
-	}
-	p.Files = merged
-	p.setBase(head.Files)
-	return true, nil
-}
-
-// replayRename keeps a rename if it still can be one. Otherwise it makes p an
-// ordinary change under the new name, and the old skill stays as the log has it.
-func (s *Space) replayRename(p *Pending) (bool, error) {
-	from := s.Follow(p.From)
-	p.From = ""
-	if from == p.Skill {
-		return false, nil // someone made the same rename
-	}
-	if old := s.Head(from); old.Live() && !s.Head(p.Skill).Live() {
-		merged, err := merge.Trees(p.BaseFiles, p.Files, old.Files, s.cache)
-		if err == nil {
-			p.From, p.Files = from, merged
-			p.setBase(old.Files)
-		}
-		if !errors.As(err, new(merge.Conflict)) {
-			return err == nil, err
-		}
-	}
-	p.setBase(nil)
-	return false, nil
-}
-
-// Follow returns the name that a skill has after its renames.
-func (s *Space) Follow(name string) string {
-	for range 100 { // a hostile log could make a ring of them
-		h := s.Head(name)
-		if h == nil || h.MovedTo == "" {
-			break
-		}
-		name = h.MovedTo
-	}
-	return name
-}
-
-// rejoin starts the log again from its beginning, with every change that we
-// know of back in the outbox. Reading drops those that the store still has,
-// and the rest are offered. Meanwhile the heads look as they did.
-func (s *Space) rejoin() error {
-	known := map[uint64]Change{}
-	for name := range s.heads.All() {
-		records, err := s.history.Get(name)
-		if err != nil {
-			return err
-		}
-		for _, r := range records {
-			known[r.Order] = r.Change
-		}
-	}
-	unsent := s.outbox
-	s.outbox, s.ahead = nil, map[string]*Head{}
-	s.stored.Clear()
-	s.heads.Clear()
-	s.history.Clear()
-	s.faults.Clear()
-	s.progress.Put(progressKey, &progress{})
-	for _, order := range slices.Sorted(maps.Keys(known)) {
-		p := &Pending{Change: known[order]}
-		if h := s.Head(p.subject()); h.Live() {
-			p.setBase(h.Files)
-		}
-		s.push(p)
-		s.overlay(p)
-	}
-	for _, p := range unsent {
-		s.push(p)
-		s.overlay(p)
-	}
-	return nil
 }

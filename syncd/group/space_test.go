@@ -23,6 +23,7 @@ type member struct {
 	t         *testing.T
 	cache     *cache.Cache
 	store     store.Store
+	screen    group.Screen
 	conflicts []*group.Rejected
 }
 
@@ -50,13 +51,13 @@ func (m *member) save(c group.Change, letters string, extra ...skill.File) {
 	hash, err := m.cache.PutBlob(doc)
 	check(m.t, err)
 	c.ID, c.Files = rand.Text(), skill.NewTree(append(extra, skill.File{Path: skill.Entrypoint, Hash: hash, Size: int64(len(doc))}))
-	check(m.t, m.Queue(c, ""))
+	check(m.t, m.Queue(c, "", m.screen))
 }
 
 func (m *member) trySync() error {
 	for {
 		check(m.t, m.cache.Flush())
-		x, err := m.Prepare(m.store, "team", true)
+		x, err := m.Prepare(m.store, "team", true, true)
 		check(m.t, err)
 		result := x.Run(m.t.Context())
 		outcome, err := m.Finish(x, result)
@@ -198,7 +199,7 @@ func TestAnUnsafeChangeIsRefusedAndTheRestOfItsCommitApplies(t *testing.T) {
 
 func TestAHeldVersionNeverReachesTheLog(t *testing.T) {
 	ann, bob, dir := pair(t)
-	ann.Screen = func(_, next skill.Tree) (*group.Hold, error) {
+	ann.screen = func(_, next skill.Tree) (*group.Hold, error) {
 		doc, err := ann.cache.Blob(next.Get(skill.Entrypoint).Hash)
 		if bytes.Contains(doc, []byte("§")) {
 			return &group.Hold{}, err

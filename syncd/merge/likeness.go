@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"hash/fnv"
 	"maps"
+	"math"
 	"slices"
 )
 
 const (
 	sketchSize    = 16
 	maxCandidates = 8
+	maxUnsorted   = 4096
 )
 
 // Outline is the distinct lines of a SKILL.md, as the hash and length of each.
@@ -35,6 +37,8 @@ func NewOutline(doc []byte) Outline {
 
 // Likeness is the text that two outlines share, as a fraction of each.
 type Likeness struct {
+	Shared    int     // bytes
+	OfOther   float64 // of the outline that was compared with
 	OfShorter float64 // near 1 if one contains the other
 	OfLonger  float64 // near 1 if they are mostly equal
 }
@@ -52,7 +56,7 @@ func (o Outline) Compare(other Outline) Likeness {
 	if shared == 0 {
 		return Likeness{}
 	}
-	return Likeness{shared / min(mine, theirs), shared / max(mine, theirs)}
+	return Likeness{int(shared), shared / theirs, shared / min(mine, theirs), shared / max(mine, theirs)}
 }
 
 // Sketch is a small sample of an outline's lines, enough to find its relatives.
@@ -66,8 +70,10 @@ func (o Outline) Sketch() Sketch {
 
 // Index finds the texts that may be like a given one without reading them all.
 type Index[T any] struct {
-	items  []T
-	byLine map[uint32][]int32
+	items []T
+	// postings are a line's hash in the high half and an item's number in the low.
+	postings []uint64
+	sorted   int // so many are in order; the rest were added since
 }
 
 // Len is the number of items.
@@ -75,26 +81,36 @@ func (x *Index[T]) Len() int { return len(x.items) }
 
 // Add files item under the sketch of its text.
 func (x *Index[T]) Add(sketch Sketch, item T) {
-	if x.byLine == nil {
-		x.byLine = map[uint32][]int32{}
-	}
 	for _, line := range sketch {
-		x.byLine[line] = append(x.byLine[line], int32(len(x.items)))
+		x.postings = append(x.postings, uint64(line)<<32|uint64(len(x.items)))
 	}
 	x.items = append(x.items, item)
 }
 
 // Candidates returns the few items that share the most telling lines with outline, best first.
 func (x *Index[T]) Candidates(outline Outline) []T {
-	scores := map[int32]int{}
-	for line := range outline {
-		// A line that many texts have says little, and a few of them stand for the rest.
-		holders := x.byLine[line]
-		for _, i := range holders[:min(len(holders), 4*maxCandidates)] {
-			scores[i] += 1 + 1000/len(holders)
+	if len(x.postings)-x.sorted > maxUnsorted {
+		slices.Sort(x.postings)
+		x.sorted = len(x.postings)
+	}
+	recent := map[uint32][]uint64{}
+	for _, p := range x.postings[x.sorted:] {
+		if line := uint32(p >> 32); outline[line] > 0 {
+			recent[line] = append(recent[line], p)
 		}
 	}
-	ranked := slices.SortedFunc(maps.Keys(scores), func(a, b int32) int {
+	scores := map[uint32]int{}
+	for line := range outline {
+		// A line that many texts have says little, and a few of them stand for the rest.
+		from, _ := slices.BinarySearch(x.postings[:x.sorted], uint64(line)<<32)
+		to, _ := slices.BinarySearch(x.postings[:x.sorted], uint64(line)<<32|math.MaxUint32)
+		for _, holders := range [][]uint64{x.postings[from:to], recent[line]} {
+			for _, p := range holders[:min(len(holders), 4*maxCandidates)] {
+				scores[uint32(p)] += 1 + 1000/(to-from+len(recent[line]))
+			}
+		}
+	}
+	ranked := slices.SortedFunc(maps.Keys(scores), func(a, b uint32) int {
 		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b))
 	})
 	var best []T

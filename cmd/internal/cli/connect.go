@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"skillclaw/cmd/internal/control"
 	"skillclaw/cmd/internal/daemon"
-	"skillclaw/platform/agents"
 	"skillclaw/platform/config"
 )
 
@@ -140,63 +138,4 @@ func showProgress(ctx context.Context, dial control.Dialer) (stop func()) {
 		}
 	}()
 	return func() { cancel(); <-done }
-}
-
-func agentTarget(a agents.Agent) daemon.Target {
-	return daemon.Target{Path: a.Folder(), Agent: a.Name, Profiles: a.Profiles()}
-}
-
-func installedAgents() (targets []daemon.Target) {
-	for _, a := range agents.All() {
-		if a.Installed() {
-			targets = append(targets, agentTarget(a))
-		}
-	}
-	return targets
-}
-
-// dirTarget returns the target for a directory, which is an agent's if it is that agent's folder.
-func dirTarget(dir string, found []daemon.Target) daemon.Target {
-	same := func(a, b string) bool {
-		first, firstErr := os.Stat(filepath.Dir(a))
-		second, secondErr := os.Stat(filepath.Dir(b))
-		link, _ := filepath.EvalSymlinks(b)
-		return a == link || firstErr == nil && secondErr == nil && os.SameFile(first, second) && filepath.Base(a) == filepath.Base(b)
-	}
-	for _, t := range found {
-		if same(dir, t.Path) || t.Profiles != "" && filepath.Dir(filepath.Dir(dir)) == t.Profiles {
-			return daemon.Target{Path: dir, Agent: t.Agent}
-		}
-	}
-	return daemon.Target{Path: dir}
-}
-
-// defaultTargets returns the configured folders, else those of the agents found, else one in the home.
-func defaultTargets(home string, cfg *config.Config, found []daemon.Target) (targets []daemon.Target) {
-	for _, f := range cfg.Mount.Folders {
-		t := dirTarget(f.Path, found)
-		if f.Agent != "" {
-			t.Agent = f.Agent
-		}
-		targets = append(targets, t)
-	}
-	if len(targets) == 0 {
-		if targets = found; cfg.Skills.Dir != "" {
-			targets = append(targets, dirTarget(cfg.Skills.Dir, found))
-		}
-	}
-	if len(targets) == 0 {
-		targets = []daemon.Target{{Path: filepath.Join(home, "skills")}}
-	}
-	return targets
-}
-
-func absolute(paths []string) (abs []string, err error) {
-	abs = make([]string, len(paths))
-	for i, path := range paths {
-		if abs[i], err = filepath.Abs(path); err != nil {
-			return nil, err
-		}
-	}
-	return abs, nil
 }

@@ -1,22 +1,15 @@
 package cli
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"skillclaw/cmd/internal/control"
 	"skillclaw/cmd/internal/daemon"
-	"skillclaw/platform/agents"
-	"skillclaw/platform/config"
 )
 
 func mountCommand() *cobra.Command {
@@ -55,37 +48,6 @@ folders are the configured ones, else those of the agents found, else
 	cmd.Flags().BoolVar(&plain, "plain", false, "watch the folders without mounting over them")
 	cmd.Flags().BoolVarP(&background, "daemon", "d", false, "go on in the background once the folders are served")
 	return cmd
-}
-
-// chooseTargets enters the home, and returns the folders that the arguments and the configuration name.
-func chooseTargets(args, names []string) (home string, cfg config.Config, targets []daemon.Target, err error) {
-	found := installedAgents()
-	dirs, err := absolute(args)
-	if err != nil {
-		return "", cfg, nil, err
-	}
-	for _, name := range names {
-		agent, err := agents.Named(name)
-		if err != nil || name == "" {
-			return "", cfg, nil, cmp.Or(err, errors.New("--agent needs an agent's name"))
-		}
-		targets = append(targets, agentTarget(agent))
-	}
-	for _, dir := range dirs {
-		for _, t := range found {
-			if filepath.Dir(t.Path) == dir {
-				return "", cfg, nil, fmt.Errorf("%s is the home of %s; its skills are in %s", dir, t.Agent, t.Path)
-			}
-		}
-		targets = append(targets, dirTarget(dir, found))
-	}
-	if home, err = enter(); err != nil {
-		return "", cfg, nil, err
-	}
-	if cfg, err = config.Load(home); err == nil && len(targets) == 0 {
-		targets = defaultTargets(home, &cfg, found)
-	}
-	return home, cfg, targets, err
 }
 
 func mountAndReport(ctx context.Context, dial control.Dialer, targets []daemon.Target) error {
@@ -131,71 +93,6 @@ func foreground(ctx context.Context, opts daemon.Options, targets []daemon.Targe
 		}
 	})
 	return errors.Join(mountErr, err, d.Close())
-}
-
-// daemonCommand is what spawn starts. It prints one line: empty once it listens, or else its error.
-func daemonCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "daemon", Hidden: true, Args: takes(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			err := runDaemon(cmd.Context(), func() { fmt.Println() })
-			if err != nil {
-				fmt.Println(strings.ReplaceAll(err.Error(), "\n", "; "))
-			}
-			return err
-		},
-	}
-}
-
-func runDaemon(ctx context.Context, ready func()) error {
-	home, err := enter()
-	if err != nil {
-		return err
-	}
-	cfg, err := config.Load(home)
-	if err != nil {
-		return err
-	}
-	d, err := claim(ctx, daemon.Options{Home: home, Config: &cfg, Resident: true})
-	if err != nil {
-		return err
-	}
-	if d == nil { // another won the race to start
-		ready()
-		return nil
-	}
-	return errors.Join(d.Serve(ctx, ready), d.Close())
-}
-
-// spawn starts a daemon in the background and waits until it listens.
-func spawn(home string) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	log, err := os.OpenFile(daemon.LogFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return fmt.Errorf("in %s: %w", home, err)
-	}
-	defer log.Close()
-	cmd := exec.Command(self, "daemon")
-	cmd.Stderr, cmd.SysProcAttr = log, detached()
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	line, err := bufio.NewReader(out).ReadString('\n')
-	switch line = strings.TrimSpace(line); {
-	case line != "":
-		_ = cmd.Wait()
-		return errors.New(line)
-	case err != nil:
-		return fmt.Errorf("the daemon ended as it started (%w); see `skillclaw logs`", cmd.Wait())
-	}
-	return nil
 }
 
 func unmountCommand() *cobra.Command {

@@ -50,13 +50,14 @@ type Options struct {
 
 // Daemon is an open home.
 type Daemon struct {
-	opts    Options
-	lock    *flock.Flock
-	log     *slog.Logger
-	helper  *mount.Helper
-	server  control.Server
-	engine  atomic.Pointer[syncd.Engine]
-	engOpts syncd.Options
+	opts     Options
+	lock     *flock.Flock
+	log      *slog.Logger
+	helper   *mount.Helper
+	server   control.Server
+	engine   atomic.Pointer[syncd.Engine]
+	engOpts  syncd.Options
+	newGroup bool // it was joined at this start
 
 	quit       context.CancelCauseFunc // asks Serve to return
 	quitting   context.Context
@@ -129,6 +130,7 @@ func Open(opts Options) (_ *Daemon, err error) {
 // openEngine opens the engine, on a new database if the old one is corrupt.
 func (d *Daemon) openEngine() error {
 	d.engOpts.Home, d.engOpts.Log, d.engOpts.Now = d.opts.Home, d.log, time.Now
+	d.engOpts.Muted = !d.opts.Resident // its command may be the one that makes a skill private
 	engine, err := syncd.Open(d.engOpts)
 	if errors.Is(err, cache.ErrCorrupt) {
 		if err = d.discard(err); err == nil {

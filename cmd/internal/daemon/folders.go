@@ -8,15 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"skillclaw/fs/folder"
 	"skillclaw/fs/mount"
 	"skillclaw/platform/agents"
+	"skillclaw/syncd"
 )
-
-// tendEvery is how often the daemon looks for new profiles and for folders that were replaced.
-const tendEvery = time.Second
 
 // Target is a folder to serve.
 type Target struct {
@@ -94,7 +91,7 @@ func (d *Daemon) add(ctx context.Context, targets []Target) (added []*served, er
 			return nil, err
 		}
 	}
-	var created []bool
+	var pasts []syncd.Past
 	for _, t := range slices.Concat(targets, d.profilesOf(targets)) {
 		if i := slices.Index(d.servedPaths(), t.Path); i >= 0 {
 			if t.Mode == "plain" && d.folders[i].mode() == "fuse" {
@@ -102,17 +99,17 @@ func (d *Daemon) add(ctx context.Context, targets []Target) (added []*served, er
 			}
 			continue
 		}
-		isNew, err := d.open(t, targets)
+		created, err := d.open(t, targets)
 		if err != nil {
 			return nil, err
 		}
-		created = append(created, isNew || d.lost[t.Path] != nil)
+		pasts = append(pasts, d.pastOf(t.Path, created))
 		delete(d.lost, t.Path)
 	}
 	// All are open before any is scanned, so that no link is followed into one.
 	added = slices.Clone(d.folders[len(had):])
 	for i, f := range added {
-		if err := d.engine.Load().Attach(ctx, f.Folder, created[i]); err != nil {
+		if err := d.engine.Load().Attach(ctx, f.Folder, pasts[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -128,6 +125,16 @@ func (d *Daemon) add(ctx context.Context, targets []Target) (added []*served, er
 		d.log.Warn("the folders are not remembered", "error", err)
 	}
 	return added, nil
+}
+
+func (d *Daemon) pastOf(path string, created bool) syncd.Past {
+	switch {
+	case created || d.lost[path] != nil:
+		return syncd.Created
+	case !d.newGroup && slices.ContainsFunc(d.memory.Folders, func(t Target) bool { return t.Path == path }):
+		return syncd.Served
+	}
+	return syncd.Unknown
 }
 
 // open takes a folder and mounts over it if it can. Others among the targets may be the same folder.
@@ -250,94 +257,12 @@ func (d *Daemon) Unmount(ctx context.Context, paths []string) (left int, err err
 	return len(d.folders), errors.Join(append(errs, d.remember())...)
 }
 
-// profilesOf returns the profiles' folders that exist for the targets.
-func (d *Daemon) profilesOf(targets []Target) (profiles []Target) {
-	for _, t := range targets {
-		if t.Profiles == "" {
-			continue
-		}
-		entries, _ := os.ReadDir(t.Profiles) // most have none
-		for _, e := range entries {
-			path, err := d.resolve(filepath.Join(t.Profiles, e.Name(), "skills"))
-			if err != nil || slices.Contains(t.Except, path) || d.checkApart(path) != nil {
-				continue
-			}
-			if info, err := os.Stat(path); err == nil && info.IsDir() {
-				profiles = append(profiles, Target{Path: path, Agent: t.Agent, Mode: "plain"})
-			}
-		}
-	}
-	return profiles
-}
-
-// tend follows the folders that come and go while the daemon runs.
-func (d *Daemon) tend(ctx context.Context) {
-	tick := time.NewTicker(tendEvery)
-	defer tick.Stop()
-	var memory trimmer
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		}
-		memory.tick()
-		d.mu.Lock()
-		if len(d.folders) > 0 || len(d.lost) > 0 {
-			d.tendOnce(ctx)
-		}
-		d.mu.Unlock()
-	}
-}
-
-func (d *Daemon) releaseDisplaced() {
-	for _, f := range d.folders {
-		if f.Displaced() {
-			if err := d.release(f); err != nil {
-				d.log.Warn("a folder that has moved is still mounted", "error", err)
-			}
-			if !f.profile {
-				d.lost[f.Path()] = errors.New("the folder is gone; it is served again when it is back, or after `skillclaw mount`")
-			}
-		}
-	}
-}
-
-func (d *Daemon) tendOnce(ctx context.Context) {
-	d.releaseDisplaced()
-	for _, t := range slices.Concat(d.memory.Folders, d.profilesOf(d.memory.Folders)) {
-		if slices.Contains(d.servedPaths(), t.Path) {
-			delete(d.lost, t.Path)
-			continue
-		}
-		// A folder that has just appeared may be half filled with its agent's own skills.
-		if info, err := os.Stat(t.Path); err != nil || time.Since(info.ModTime()).Abs() < 2*tendEvery {
-			continue
-		}
-		if d.lost[t.Path] = d.reopen(ctx, t); d.lost[t.Path] == nil {
-			delete(d.lost, t.Path)
-		}
-	}
-}
-
-// reopen serves a folder that has appeared as a new one, whatever was at its path before.
-func (d *Daemon) reopen(ctx context.Context, t Target) error {
-	if _, err := d.open(t, d.memory.Folders); err != nil {
-		return err
-	}
-	f := d.folders[len(d.folders)-1]
-	if f.mount != nil {
-		f.mount.Warm()
-	}
-	return d.engine.Load().Attach(ctx, f.Folder, true)
-}
-
 // reattach hands the folders to a new engine.
 func (d *Daemon) reattach(ctx context.Context) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, f := range d.folders {
-		if err := d.engine.Load().Attach(ctx, f.Folder, false); err != nil {
+		if err := d.engine.Load().Attach(ctx, f.Folder, syncd.Served); err != nil {
 			d.quit(err)
 		}
 	}

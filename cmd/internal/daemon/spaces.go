@@ -105,6 +105,6 @@ func (d *Daemon) join(group address) error {
 			return fmt.Errorf("sharing.local_root: %w", err)
 		}
 	}
-	d.memory.Group = group
+	d.memory.Group, d.newGroup = group, true
 	return d.remember()
 }

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"skillclaw/cmd/internal/daemon"
+	"skillclaw/platform/agents"
+	"skillclaw/platform/config"
+)
+
+func agentTarget(a agents.Agent) daemon.Target {
+	return daemon.Target{Path: a.Folder(), Agent: a.Name, Profiles: a.Profiles()}
+}
+
+func installedAgents() (targets []daemon.Target) {
+	for _, a := range agents.All() {
+		if a.Installed() {
+			targets = append(targets, agentTarget(a))
+		}
+	}
+	return targets
+}
+
+// dirTarget returns the target for a directory, which is an agent's if it is that agent's folder.
+func dirTarget(dir string, found []daemon.Target) daemon.Target {
+	same := func(a, b string) bool {
+		first, firstErr := os.Stat(filepath.Dir(a))
+		second, secondErr := os.Stat(filepath.Dir(b))
+		link, _ := filepath.EvalSymlinks(b)
+		return a == link || firstErr == nil && secondErr == nil && os.SameFile(first, second) && filepath.Base(a) == filepath.Base(b)
+	}
+	for _, t := range found {
+		if same(dir, t.Path) || t.Profiles != "" && filepath.Dir(filepath.Dir(dir)) == t.Profiles {
+			return daemon.Target{Path: dir, Agent: t.Agent}
+		}
+	}
+	return daemon.Target{Path: dir}
+}
+
+// defaultTargets returns the configured folders, else those of the agents found, else one in the home.
+func defaultTargets(home string, cfg *config.Config, found []daemon.Target) (targets []daemon.Target) {
+	for _, f := range cfg.Mount.Folders {
+		t := dirTarget(f.Path, found)
+		if f.Agent != "" {
+			t.Agent = f.Agent
+		}
+		targets = append(targets, t)
+	}
+	if len(targets) == 0 {
+		if targets = found; cfg.Skills.Dir != "" {
+			targets = append(targets, dirTarget(cfg.Skills.Dir, found))
+		}
+	}
+	if len(targets) == 0 {
+		targets = []daemon.Target{{Path: filepath.Join(home, "skills")}}
+	}
+	return targets
+}
+
+func absolute(paths []string) (abs []string, err error) {
+	abs = make([]string, len(paths))
+	for i, path := range paths {
+		if abs[i], err = filepath.Abs(path); err != nil {
+			return nil, err
+		}
+	}
+	return abs, nil
+}
+
+// chooseTargets enters the home, and returns the folders that the arguments and the configuration name.
+func chooseTargets(args, names []string) (home string, cfg config.Config, targets []daemon.Target, err error) {
+	found := installedAgents()
+	dirs, err := absolute(args)
+	if err != nil {
+		return "", cfg, nil, err
+	}
+	for _, name := range names {
+		agent, err := agents.Named(name)
+		if err != nil || name == "" {
+			return "", cfg, nil, cmp.Or(err, errors.New("--agent needs an agent's name"))
+		}
+		targets = append(targets, agentTarget(agent))
+	}
+	for _, dir := range dirs {
+		for _, t := range found {
+			if filepath.Dir(t.Path) == dir {
+				return "", cfg, nil, fmt.Errorf("%s is the home of %s; its skills are in %s", dir, t.Agent, t.Path)
+			}
+		}
+		targets = append(targets, dirTarget(dir, found))
+	}
+	if home, err = enter(); err != nil {
+		return "", cfg, nil, err
+	}
+	if cfg, err = config.Load(home); err == nil && len(targets) == 0 {
+		targets = defaultTargets(home, &cfg, found)
+	}
+	return home, cfg, targets, err
+}
