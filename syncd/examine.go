@@ -82,7 +82,11 @@ func (b *batch) take(name, dir string, snap folder.Snapshot) error {
 		b.put(name, en, dir)
 	}
 	edited := !en.shown() || !tree.Equal(en.Base)
-	if en == nil && b.seeding(dir) || len(snap.Unsaved) > 0 || snap.Moving && edited {
+	if en == nil && b.seeding(dir) && b.waited(dir, forSeed) < savePatience {
+		b.later(dir, forSeed)
+		return nil
+	}
+	if len(snap.Unsaved) > 0 || snap.Moving && edited {
 		if b.later(dir, forSave); b.waited(dir, forSave) < savePatience {
 			return nil
 		}

@@ -27,6 +27,7 @@ type cause int
 
 const (
 	forSave cause = iota
+	forSeed
 	forDelete
 	forError
 	forPoll
@@ -54,6 +55,8 @@ func (b *batch) later(dir string, why cause) {
 	switch why {
 	case forSave:
 		delay = min(max(waited/4, folder.Quiet/2), 2*time.Second)
+	case forSeed:
+		delay = seedPatience - b.now.Sub(b.arrival)
 	case forDelete:
 		delay = deletePatience - waited
 	default:

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"skillclaw/fs/skill"
 	"skillclaw/platform/config"
@@ -53,12 +54,14 @@ func (d *Daemon) remember() error {
 	return durable.WriteFile(filepath.Join(d.opts.Home, memoryFile), data, 0o600)
 }
 
-// groupAddress returns the group that a configuration names.
+// groupAddress returns the group that a configuration names. It refuses keys that would be harmful to ignore.
 func groupAddress(cfg *config.Config) (address, error) {
 	sharing := cfg.Sharing
 	switch {
 	case cfg.Personal.Backend != "":
 		return address{}, errors.New("this version keeps personal skills on this machine only; unset the personal.* keys")
+	case slices.ContainsFunc(cfg.Mount.Folders, func(f config.Folder) bool { return len(f.Include)+len(f.Exclude) > 0 }):
+		return address{}, errors.New("this version lists every skill in every folder; take include and exclude out of mount.folders")
 	case !sharing.Enabled:
 		return address{}, nil
 	case sharing.Backend != "" && sharing.Backend != "local":
