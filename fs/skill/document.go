@@ -133,6 +133,9 @@ func yamlError(lines []string, err error) error {
 		}
 	}
 	cause, _, _ := strings.Cut(yamlPrefix.ReplaceAllString(err.Error(), ""), "\n")
+	if strings.ContainsRune(lines[line-1], '\u00a0') {
+		cause = "it has a no-break space where an ordinary one is needed"
+	}
 	return fmt.Errorf("line %d: the front matter is not valid YAML: %s", line, cause)
 }
 

@@ -61,10 +61,11 @@ func TestParseHeaderAcceptsWhatAgentsAccept(t *testing.T) {
 
 func TestParseHeaderNamesTheLineAndCause(t *testing.T) {
 	for doc, want := range map[string]string{
-		"":                      "line 1: the file is empty",
-		"# Title\n":             "line 1: no front matter",
-		"---\ndescription: d\n": "line 1: the front matter is never closed",
-		"---\nname: a\n---\n":   "line 1: the front matter has no description",
+		"": "line 1: the file is empty",
+		"---\nname:\u00a0a\ndescription: d\n---\n": "line 2: the front matter is not valid YAML: it has a no-break space",
+		"# Title\n":                                   "line 1: no front matter",
+		"---\ndescription: d\n":                       "line 1: the front matter is never closed",
+		"---\nname: a\n---\n":                         "line 1: the front matter has no description",
 		"---\nname: a\ndescription: [open\n---\n":     "line 3: the front matter is not valid YAML",
 		"---\nname: a\ndescription: \"open\n---\n":    "line 3: the front matter is not valid YAML",
 		"---\ndescription: a: b\nx: y\n\tz: 1\n---\n": "line 4: the front matter is not valid YAML",
