@@ -82,6 +82,9 @@ func (b *batch) take(name, dir string, snap folder.Snapshot) error {
 		b.put(name, en, dir)
 	}
 	edited := !en.shown() || !tree.Equal(en.Base)
+	if edited {
+		b.bytes += tree.Size()
+	}
 	if en == nil && b.seeding(dir) && b.waited(dir, forSeed) < savePatience {
 		b.later(dir, forSeed)
 		return nil
@@ -105,7 +108,6 @@ func (b *batch) take(name, dir string, snap folder.Snapshot) error {
 	}
 	c := &candidate{name: name, dir: dir, entry: en, snap: snap, tree: tree}
 	if edited {
-		b.bytes += tree.Size()
 		if ready, err := b.admit(c); !ready || err != nil {
 			return err
 		}
