@@ -56,6 +56,17 @@ func wantTrace(t *testing.T, dir rig.Dir, text string) {
 	}
 }
 
+// wantWithheld requires that none of the texts is in a store which a new skill
+// of the machine's does reach, so that the search is known to be able to find things.
+func wantWithheld(t *testing.T, m *rig.Machine, store rig.Dir, texts ...string) {
+	t.Helper()
+	m.Sync() // a skill that appears just as a personal one vanishes is taken to be personal
+	public := m.Claude.Add("public")
+	m.Sync()
+	wantTrace(t, store, step(public, 1))
+	wantNoTrace(t, store, texts...)
+}
+
 // wantNoTrace requires that no file below dir has any of the texts, in its name or content.
 func wantNoTrace(t *testing.T, dir rig.Dir, texts ...string) {
 	t.Helper()
@@ -75,6 +86,17 @@ func wantCatalog(t *testing.T, dir rig.Dir, want ...string) {
 		return err != nil
 	})
 	wantNames(t, "skills in "+dir.Path, got, want...)
+}
+
+// wantSkills requires that a member's folder holds just these files, besides
+// the .gitignore that keeps the group's skills out of git.
+func wantSkills(t *testing.T, dir rig.Dir, want rig.Tree) {
+	t.Helper()
+	got := dir.Snapshot()
+	delete(got, ".gitignore")
+	if err := got.Equal(want); err != nil {
+		t.Fatalf("in %s:\n%v", dir.Path, err)
+	}
 }
 
 func wantLibrary(t *testing.T, m *rig.Machine, want ...string) {

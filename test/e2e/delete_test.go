@@ -90,3 +90,89 @@ func TestAFileDeletedWithAnEditGoesAtOnce(t *testing.T) {
 		m.Codex.WantNo("deploy/references")
 	})
 }
+
+func TestRestoreHiddenBringsBackEveryFoldersDeletedSkills(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		m := solo(t, mode)
+		m.Claude.Add("review")
+		seed(m, "deploy")
+		before := m.Claude.Snapshot()
+		seed(m, "retired")
+		m.MustRun("skills", "remove", "retired")
+		m.Claude.Remove("deploy")
+		m.Codex.Remove("review")
+		m.Sync()
+		wantCatalog(t, m.Claude, "review")
+		wantCatalog(t, m.Codex, "deploy")
+
+		wantText(t, m.MustRun("skills", "restore", "--hidden"), "2 skills")
+		m.Claude.WantTree(before)
+		m.Codex.WantTree(before)
+		wantCalm(t, m)
+	})
+}
+
+func TestAHiddenSkillThatPartlyReturnsDeletesNothingAtOnce(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		ann, bob, _ := team(t, mode)
+		ann.Claude.Write("deploy/run.sh", "echo\n")
+		text := share(ann, bob, "deploy")
+		whole := rig.Tree{"deploy/SKILL.md": {Data: text}, "deploy/run.sh": {Data: "echo\n"}}
+		ann.Claude.Remove("deploy")
+		ann.Sync()
+
+		ann.Claude.Write("deploy/SKILL.md", text)
+		relay(ann, bob)
+		wantSkills(t, ann.Codex, whole)
+		wantSkills(t, bob.Claude, whole)
+		wantVersions(t, bob, "deploy", 1)
+	})
+}
+
+// hideThenRename has Ann delete deploy from Claude Code's folder, and Bob rename it to ship.
+func hideThenRename(ann, bob *rig.Machine) {
+	share(ann, bob, "deploy")
+	ann.Claude.Remove("deploy")
+	ann.Sync()
+	bob.Claude.Rename("deploy", "ship")
+	relay(bob, ann)
+}
+
+func TestAHiddenSkillThatIsRenamedFreesItsOldName(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		ann, bob, _ := team(t, mode)
+		hideThenRename(ann, bob)
+
+		text := rig.SkillAbout("deploy", "a new way")
+		ann.Claude.Write("deploy/SKILL.md", text)
+		relay(ann, bob)
+		wantSkills(t, bob.Claude, rig.Tree{"deploy/SKILL.md": {Data: text}, "ship/SKILL.md": {Data: rig.Skill("deploy")}})
+		wantCatalog(t, ann.Claude, "deploy")
+		wantCalm(t, ann)
+	})
+}
+
+func TestAHiddenSkillNeverClaimsTheNextSkillOfItsOldName(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		ann, bob, store := team(t, mode)
+		hideThenRename(ann, bob)
+		text := rig.SkillAbout("deploy", "a new way")
+		ann.Codex.Write("deploy/SKILL.md", text)
+		ann.Sync()
+		ann.MustRun("skills", "private", "deploy")
+		ann.Claude.Want("deploy/SKILL.md", text)
+
+		bob.Claude.Rename("ship", "release")
+		relay(bob, ann)
+		edited := ann.Claude.Edit("deploy", 3, "My private note.")
+		ann.Sync()
+		ann.Codex.Want("deploy/SKILL.md", edited)
+
+		bob.MustRun("skills", "remove", "release")
+		relay(bob, ann)
+		for _, folder := range []rig.Dir{ann.Claude, ann.Codex} {
+			wantSkills(t, folder, rig.Tree{"deploy/SKILL.md": {Data: edited}})
+		}
+		wantWithheld(t, ann, store, "My private note.")
+	})
+}

@@ -143,3 +143,15 @@ func TestLocalFilesAreNeitherSharedNorDisturbed(t *testing.T) {
 		bob.Claude.Sub("deploy").WantFiles(local)
 	})
 }
+
+func TestAFileNamedLikeTheDaemonsOwnIsNotSweptAway(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		m := solo(t, mode)
+		seed(m, "deploy")
+		m.Claude.Write("deploy/.skillclaw-notes", "Mine.\n")
+		m.Claude.Write("deploy/.skillclaw-123-4", "Left by a crash.\n")
+		m.Sync()
+		m.Claude.WantNo("deploy/.skillclaw-123-4")
+		m.Claude.Want("deploy/.skillclaw-notes", "Mine.\n")
+	})
+}

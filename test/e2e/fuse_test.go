@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -119,4 +120,78 @@ func TestPlainModeIsChosenWhereFUSEIsRefused(t *testing.T) {
 	// Whoever asks for FUSE by name is told, not quietly given something else.
 	m.MustRun("config", "mount.mode", "fuse")
 	wantText(t, strings.ToLower(m.Fail("mount", "--daemon")), "fuse")
+}
+
+func TestADaemonUnderLoadEndsAndGivesItsFoldersBack(t *testing.T) {
+	rig.NeedTools(t, "fusermount3")
+	replaceFUSEDevice(t, 0o666)
+	endings := map[string]func(*rig.Machine){"stop": (*rig.Machine).Stop, "kill": (*rig.Machine).Kill}
+	for name, end := range endings {
+		for _, user := range []string{"root", "nobody"} {
+			t.Run(name+"-"+user, func(t *testing.T) {
+				t.Parallel() // only with each other
+				m := rig.NewMachine(t, "ann", "claude", "codex")
+				text, data := m.Claude.Add("deploy"), noise(256<<10)
+				m.Claude.Write("deploy/data.bin", data)
+				if user == "nobody" {
+					m.RunAs(nobody)
+				}
+				for range 3 {
+					endUnderLoad(t, m, end)
+					m.Claude.Want("deploy/SKILL.md", text)
+					m.Claude.Want("deploy/data.bin", data)
+				}
+			})
+		}
+	}
+}
+
+// endUnderLoad mounts, and ends the daemon while workers that are in the mount keep it busy.
+func endUnderLoad(t *testing.T, m *rig.Machine, end func(*rig.Machine)) {
+	m.Mount(rig.FUSE)
+	pid := m.Status().PID
+	m.Home.Remove("busy")
+	workers := m.Command(t.Context(), "sh", "-c", `cd ~/.claude/skills/deploy || exit
+		for i in 1 2; do while cat data.bin >/dev/null; do :; done & done
+		while echo x >>journal; do touch data.bin; done &
+		while mkdir -p dir && rmdir dir; do :; done &
+		i=0; while cp data.bin copy.bin; do [ $((i += 1)) != 20 ] || echo yes >~/busy; done
+		wait`)
+	abort := abortable(t, pid)
+	rig.Check(t, workers.Start())
+	defer func() {
+		abort() // a worker that waits for a stuck daemon can't be killed
+		_ = unix.Kill(-workers.Process.Pid, unix.SIGKILL)
+		_ = workers.Wait()
+	}()
+	m.Home.Await("busy", "yes\n")
+
+	end(m)
+	rig.AwaitExit(t, pid)
+	rig.Check(t, m.Unmounted())
+}
+
+// abortable returns a function that fails every request to a daemon's mounts.
+// It opens their controls now, since the number of a connection that has ended is used again.
+func abortable(t *testing.T, pid int) (abort func()) {
+	connections := rig.TempDir(t)
+	rig.Check(t, unix.Mount("fusectl", connections.Path, "fusectl", 0, ""))
+	defer func() { rig.Check(t, unix.Unmount(connections.Path, unix.MNT_DETACH)) }()
+	table, err := os.ReadFile("/proc/self/mountinfo")
+	rig.Check(t, err)
+	var controls []*os.File
+	for line := range strings.Lines(string(table)) {
+		if strings.Contains(line, fmt.Sprintf(" skillclaw:%d:", pid)) {
+			_, minor, _ := strings.Cut(strings.Fields(line)[2], ":")
+			controls = append(controls, open(t, connections.Join(minor+"/abort"), os.O_WRONLY))
+		}
+	}
+	if len(controls) == 0 {
+		t.Fatalf("daemon %d has no mount in:\n%s", pid, table)
+	}
+	return func() {
+		for _, control := range controls {
+			_, _ = control.WriteString("1")
+		}
+	}
 }

@@ -178,3 +178,20 @@ func TestARemovalIsForEveryoneAndAnyoneCanUndoIt(t *testing.T) {
 		ann.Claude.Await("deploy/SKILL.md", text)
 	})
 }
+
+func TestRemovingAPrivateVersionOfAGroupSkillCanBeUndone(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		ann, bob, store := team(t, mode)
+		shared := share(ann, bob, "deploy")
+		ann.MustRun("skills", "private", "deploy")
+		hers := ann.Claude.Edit("deploy", 3, "A month of private work.")
+
+		ann.MustRun("skills", "remove", "deploy")
+		ann.Claude.Want("deploy/SKILL.md", shared)
+		ann.MustRun("skills", "restore", "deploy")
+		relay(ann, bob)
+		ann.Claude.Want("deploy/SKILL.md", hers)
+		bob.Claude.Want("deploy/SKILL.md", shared)
+		wantNoTrace(t, store, "private work")
+	})
+}

@@ -158,3 +158,45 @@ func TestTheFirstHermesProfileIsNoticed(t *testing.T) {
 		m.Home.Mkdir(".hermes/profiles/first/skills").Await("deploy/SKILL.md", text)
 	})
 }
+
+func TestAMoveToAnotherCategoryReachesATeammate(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		store := rig.TempDir(t)
+		ann := member(t, mode, store, "ann", "hermes")
+		bob := member(t, mode, store, "bob", "hermes", "claude")
+		text := ann.Hermes.Add("ops/deploy")
+		bob.Hermes.Await("ops/deploy/SKILL.md", text)
+
+		ann.Hermes.Rename("ops/deploy", "infra/deploy")
+		relay(ann, bob)
+		for _, m := range []*rig.Machine{ann, bob} {
+			wantSkills(t, m.Hermes, rig.Tree{"infra/deploy/SKILL.md": {Data: text}})
+			m.Hermes.WantNo("ops/deploy")
+			wantCalm(t, m)
+		}
+		wantSkills(t, bob.Claude, rig.Tree{"deploy/SKILL.md": {Data: text}})
+	})
+}
+
+// A new skill waits while Hermes may be installing its own. The daemon's writes must not pass for that.
+func TestANewHermesSkillIsTakenWhileUpdatesKeepArriving(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		m := rig.NewMachine(t, "ann", "hermes", "claude")
+		m.Claude.Add("busy")
+		m.Mount(mode)
+		updates := 0
+		update := func() {
+			updates++
+			name := fmt.Sprintf("busy/pages/%d/page.md", updates)
+			m.Claude.Write(name, name)
+			m.Hermes.Await(name, name)
+		}
+		update()
+
+		text := m.Hermes.Add("fresh")
+		for updates < 40 && m.Claude.Holds("fresh/SKILL.md", text) != nil {
+			update()
+		}
+		m.Claude.Want("fresh/SKILL.md", text)
+	})
+}

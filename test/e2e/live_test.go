@@ -163,3 +163,20 @@ func TestAnAppendDuringAnUpdateIsNotLost(t *testing.T) {
 		wantCalm(t, m)
 	})
 }
+
+func TestAFileThatIsNeverClosedHoldsUpNoCommand(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		m := solo(t, mode)
+		seed(m, "deploy")
+		writer := open(t, m.Claude.Join("deploy/journal.txt"), os.O_WRONLY|os.O_CREATE|os.O_APPEND)
+		_, err := writer.WriteString("Started.\n")
+		rig.Check(t, err)
+
+		seed(m, "review")
+		m.MustRun("skills", "remove", "review")
+		wantLibrary(t, m, "deploy")
+		m.Codex.WantNo("review", "deploy/journal.txt")
+		m.Stop()
+		m.Claude.Want("deploy/journal.txt", "Started.\n")
+	})
+}

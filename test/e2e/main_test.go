@@ -42,6 +42,16 @@ func team(t *testing.T, mode rig.Mode) (ann, bob *rig.Machine, store rig.Dir) {
 	return member(t, mode, store, "ann", "claude", "codex"), member(t, mode, store, "bob", "claude", "codex"), store
 }
 
+// eachInBothModes runs a test of every named case in both modes.
+func eachInBothModes[C any](t *testing.T, cases map[string]C, test func(*testing.T, rig.Mode, C)) {
+	t.Parallel()
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			rig.BothModes(t, func(t *testing.T, mode rig.Mode) { test(t, mode, c) })
+		})
+	}
+}
+
 // relay carries whatever one machine has to share to another.
 func relay(from, to *rig.Machine) {
 	from.Sync()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"testing"
@@ -134,6 +135,17 @@ func TestARunningDaemonTakesOnAndReleasesAFolder(t *testing.T) {
 	})
 }
 
+// foreground starts `mount` with no --daemon, its errors going to ~/stderr.
+func foreground(t *testing.T, m *rig.Machine) *exec.Cmd {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 3*rig.Patience)
+	t.Cleanup(cancel)
+	daemon := m.Command(ctx, rig.Binary(), "mount")
+	daemon.Stderr = open(t, m.Home.Join("stderr"), os.O_WRONLY|os.O_CREATE|os.O_APPEND)
+	rig.Check(t, daemon.Start())
+	return daemon
+}
+
 func TestAForegroundMountEndsCleanlyOnASignal(t *testing.T) {
 	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
 		m := rig.NewMachine(t, "ann", "claude", "codex")
@@ -141,16 +153,13 @@ func TestAForegroundMountEndsCleanlyOnASignal(t *testing.T) {
 		for _, signal := range []unix.Signal{unix.SIGINT, unix.SIGTERM} {
 			name := strings.ToLower(unix.SignalName(signal))
 			text := m.Claude.Add(name)
-			ctx, cancel := context.WithTimeout(t.Context(), 3*rig.Patience)
-			daemon := m.Command(ctx, rig.Binary(), "mount")
-			rig.Check(t, daemon.Start())
+			daemon := foreground(t, m)
 			m.Codex.Await(name+"/SKILL.md", text)
 			m.Sync()
 			m.WantMode(mode)
 
 			rig.Check(t, daemon.Process.Signal(signal))
 			rig.Check(t, daemon.Wait())
-			cancel()
 			rig.Check(t, m.Unmounted())
 			m.Codex.Want(name+"/SKILL.md", text)
 		}
@@ -167,12 +176,7 @@ func TestStopIsNotHeldUpByAnOpenFile(t *testing.T) {
 		m.Stop()
 		rig.Check(t, m.Unmounted())
 		m.Codex.Want("deploy/SKILL.md", text)
-		rig.Eventually(t, func() error {
-			if rig.Alive(pid) {
-				return fmt.Errorf("process %d outlives stop", pid)
-			}
-			return nil
-		})
+		rig.AwaitExit(t, pid)
 	})
 }
 
@@ -220,5 +224,83 @@ func TestASecondDaemonIsToldWhoOwnsTheFolder(t *testing.T) {
 
 		owner.WantMode(mode)
 		seed(owner, "deploy")
+	})
+}
+
+func TestAForegroundMountRefusesToBeSuspended(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		m := rig.NewMachine(t, "ann", "claude", "codex")
+		m.MustRun("config", "mount.mode", string(mode))
+		text := m.Claude.Add("deploy")
+		daemon := foreground(t, m)
+		m.Codex.Await("deploy/SKILL.md", text)
+
+		// The kernel never suspends a session leader for this signal, so only the message shows that it was caught.
+		rig.Check(t, daemon.Process.Signal(unix.SIGTSTP))
+		rig.Eventually(t, func() error {
+			if got := m.Home.Read("stderr"); !strings.Contains(got, "Suspending would freeze") {
+				return fmt.Errorf("no refusal in %q", got)
+			}
+			return nil
+		})
+		seed(m, "review")
+		m.WantMode(mode)
+		m.Stop()
+		rig.Check(t, daemon.Wait())
+	})
+}
+
+func TestAnAgentsHomeIsRefusedAsAFolder(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		m := rig.NewMachine(t, "ann", "claude")
+		m.MustRun("config", "mount.mode", string(mode))
+		m.Claude.Add("deploy")
+		home := m.Home.Sub(".claude")
+		before := home.Snapshot()
+
+		for _, path := range []string{home.Path, ".claude/"} {
+			wantText(t, m.Fail("mount", "--daemon", path), "home of claude", m.Claude.Path)
+		}
+		awaitStopped(t, m)
+		home.WantTree(before)
+	})
+}
+
+func TestAFolderIsServedAfreshWhenItsAgentsHomeIsMovedAside(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		m := solo(t, mode)
+		old := seed(m, "deploy")
+		m.Home.Rename(".claude", ".claude.bak")
+
+		m.Codex.Await("review/SKILL.md", m.Claude.Add("review"))
+		m.Claude.Await("deploy/SKILL.md", old)
+		m.WantMode(mode)
+		wantCalm(t, m)
+
+		m.Stop()
+		rig.Check(t, m.Unmounted())
+		m.Home.Sub(".claude.bak/skills").WantTree(rig.Tree{"deploy/SKILL.md": {Data: old}})
+	})
+}
+
+func TestAShellLeftInAnUnmountedFolderSeesChanges(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		m := solo(t, mode)
+		text := seed(m, "deploy")
+		shell, err := os.OpenRoot(m.Claude.Join("deploy"))
+		rig.Check(t, err)
+		defer shell.Close()
+		sees := func(want string) error {
+			got, err := shell.ReadFile("SKILL.md")
+			if err == nil && string(got) != want {
+				return fmt.Errorf("the shell reads %q, want %q", got, want)
+			}
+			return err
+		}
+		rig.Consistently(t, quiet, func() error { return sees(text) }) // until it is firmly in the kernel's cache
+
+		m.MustRun("unmount", m.Claude.Path)
+		edited := m.Claude.Edit("deploy", 3, "Edited on the bare folder.")
+		rig.Eventually(t, func() error { return sees(edited) })
 	})
 }

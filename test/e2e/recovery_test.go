@@ -132,3 +132,23 @@ func TestAFullFolderKeepsItsVersionWhole(t *testing.T) {
 		wantCalm(t, m)
 	})
 }
+
+func TestARebuiltCacheRevivesNoRemovedOrRenamedSkill(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		ann, bob, _ := team(t, mode)
+		share(ann, bob, "retired")
+		text := share(ann, bob, "deploy")
+		ann.Stop()
+		ann.State.Remove("cache.db")
+		bob.MustRun("skills", "remove", "retired")
+		bob.Claude.Rename("deploy", "ship")
+		bob.Sync()
+
+		ann.Mount(mode)
+		relay(ann, bob)
+		for _, m := range []*rig.Machine{ann, bob} {
+			wantLibrary(t, m, "ship")
+			wantSkills(t, m.Claude, rig.Tree{"ship/SKILL.md": {Data: text}})
+		}
+	})
+}

@@ -140,6 +140,33 @@ func TestResolveKeepsTheChosenSide(t *testing.T) {
 	})
 }
 
+func TestResolveAsksWhichFolderWhenTwoHaveASide(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		m := rig.NewMachine(t, "ann", "claude", "codex")
+		extra := m.Home.Mkdir("extra")
+		side := func(dir rig.Dir) string { return rig.WithStep(rig.Skill("deploy"), 3, "As in "+dir.Path) }
+		folders := []rig.Dir{m.Claude, m.Codex, extra}
+		for _, folder := range folders {
+			folder.Write("deploy/SKILL.md", side(folder))
+			m.Mount(mode, folder.Path)
+		}
+		wantEqual(t, "the number of conflicts", len(m.Status().Conflicts), 2)
+
+		wantText(t, m.Fail("skills", "resolve", "deploy", "--keep", "mine"), "--folder", m.Codex.Path, extra.Path)
+		wantText(t, m.Fail("skills", "resolve", "deploy", "--keep", "both", "--as", "variant"), "--folder")
+		for _, folder := range folders {
+			folder.WantTree(rig.Tree{"deploy/SKILL.md": {Data: side(folder)}})
+		}
+
+		m.MustRun("skills", "resolve", "deploy", "--keep", "mine", "--folder", extra.Path)
+		m.Claude.Want("deploy/SKILL.md", side(extra))
+		m.Codex.Want("deploy/SKILL.md", side(m.Codex))
+		conflicts := m.Status().Conflicts
+		wantEqual(t, "the number of conflicts", len(conflicts), 1)
+		wantEqual(t, "the folder in conflict", conflicts[0].Folder, m.Codex.Path)
+	})
+}
+
 func TestSharingCommandsFinishTheirWorkBeforeReturning(t *testing.T) {
 	joined := func(t *testing.T, mode rig.Mode) *rig.Machine {
 		m := rig.NewMachine(t, "ann", "claude")

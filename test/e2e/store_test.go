@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -87,17 +88,20 @@ func TestAStoreRestoredFromABackupRevertsNothing(t *testing.T) {
 	})
 }
 
+// commitKey is where a store has a commit of the group "team".
+func commitKey(seq int) string { return fmt.Sprintf("team/log/%020d", seq) }
+
 func TestAMalformedCommitIsReportedAndPassedOver(t *testing.T) {
 	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
 		ann, bob, store := team(t, mode)
 		share(ann, bob, "deploy")
 		commits, err := filepath.Glob(store.Join("team/log/" + strings.Repeat("[0-9]", 20)))
 		rig.Check(t, err)
-		whole := store.Read(fmt.Sprintf("team/log/%020d", len(commits)))
+		whole := store.Read(commitKey(len(commits)))
 
 		for i, junk := range []string{noise(200), "", whole[:len(whole)/2]} {
 			store.Write("junk", junk)
-			store.Rename("junk", fmt.Sprintf("team/log/%020d", len(commits)+1+i))
+			store.Rename("junk", commitKey(len(commits)+1+i))
 		}
 		share(ann, bob, "review")
 		awaitProblem(t, bob, "", `(?i)commit`)
@@ -125,5 +129,45 @@ func TestADamagedBlobCostsOnlyItsSkill(t *testing.T) {
 		bob.Claude.Await("deploy/SKILL.md", text)
 		awaitProblem(t, bob, "", `(?i)hash`)
 		wantCatalog(t, bob.Claude, "deploy")
+	})
+}
+
+func TestACommitThatExistsButCannotBeReadIsReported(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		ann, bob, store := team(t, mode)
+		share(ann, bob, "deploy")
+		store.Link(commitKey(2), "nowhere") // creating it says that it exists, and reading it that it does not
+
+		edited := ann.Claude.Edit("deploy", 3, "Ann's step.")
+		wantText(t, ann.Fail("skills", "sync"), commitKey(2), "can't be read")
+		awaitProblem(t, ann, "", commitKey(2))
+		wantEqual(t, "the number of unsent changes", ann.Status().Unsent, 1)
+
+		store.Remove(commitKey(2))
+		relay(ann, bob)
+		bob.Claude.Want("deploy/SKILL.md", edited)
+		wantCalm(t, ann)
+	})
+}
+
+func TestARemovalThatCarriesFilesIsRefused(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		store := rig.TempDir(t)
+		ann := member(t, mode, store, "ann", "claude", "codex")
+		text := seed(ann, "deploy")
+		first, _, _ := strings.Cut(store.Read(commitKey(1)), "\n")
+		file := func(path string) string {
+			return fmt.Sprintf(`{"path":%q,"sha256":"%x","size":%d}`, path, sha256.Sum256([]byte(text)), len(text))
+		}
+		change := fmt.Sprintf(`{"id":"x","skill":"deploy","removed":true,"files":[%s,%s],"author":"eve","reason":"edited"}`,
+			file("../escaped.md"), file("SKILL.md"))
+		store.Write("next", fmt.Sprintf(`{"format":1,"seq":2,"prev":"%x","changes":[%s]}`+"\n", sha256.Sum256([]byte(first)), change))
+		store.Rename("next", commitKey(2))
+
+		ann.Sync()
+		awaitProblem(t, ann, store.Join(commitKey(2)), `"deploy".*refused`)
+		wantVersions(t, ann, "deploy", 1)
+		ann.Fail("skills", "rollback", "deploy", "2")
+		ann.Claude.WantTree(rig.Tree{"deploy/SKILL.md": {Data: text}})
 	})
 }

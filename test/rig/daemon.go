@@ -3,6 +3,7 @@
 package rig
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -106,11 +107,36 @@ func (m *Machine) Kill() {
 		m.t.Fatalf("%s: status gives pid %d, which is not skillclaw", m.Name, m.pid)
 	}
 	Check(m.t, unix.Kill(m.pid, unix.SIGKILL))
+	AwaitExit(m.t, m.pid)
+	Eventually(m.t, m.Unmounted)
+}
+
+// Helper returns the pid of the daemon's child, which unmounts the folders if
+// the daemon dies. If the child is being restarted, it waits for the new one.
+func (m *Machine) Helper() (pid int) {
+	m.t.Helper()
+	daemon := m.Status().PID
 	Eventually(m.t, func() error {
-		if Alive(m.pid) {
-			return fmt.Errorf("process %d outlives SIGKILL", m.pid)
+		lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", daemon))
+		for _, list := range lists {
+			data, _ := os.ReadFile(list) // its thread may have ended
+			if _, err := fmt.Sscan(string(data), &pid); err == nil && isOurs(pid) {
+				return nil
+			}
 		}
-		return m.Unmounted()
+		return errors.Join(fmt.Errorf("%s: daemon %d has no helper", m.Name, daemon), err)
+	})
+	return pid
+}
+
+// AwaitExit waits until no thread of a process is running.
+func AwaitExit(t testing.TB, pid int) {
+	t.Helper()
+	Eventually(t, func() error {
+		if Alive(pid) {
+			return fmt.Errorf("process %d is still running", pid)
+		}
+		return nil
 	})
 }
 
