@@ -146,8 +146,9 @@ func (e *Engine) Restore(ctx context.Context, names []string) error {
 }
 
 func (e *Engine) restore(name string) error {
-	head, space, err := e.find(name)
-	if err != nil {
+	head, space := e.library.get(name) // an old name can be restored too, should a rename have been a mistake
+	if head == nil {
+		_, _, err := e.find(name)
 		return err
 	}
 	restored := head.Removed

@@ -54,7 +54,8 @@ type Engine struct {
 	exStrays  *cache.Table[skill.Tree] // by hash: strays that left their folder, and may come back under any name
 	conflicts *cache.Table[conflict]
 
-	lineage  *lineage // nil when it must be rebuilt
+	withheld map[string]bool // skills that a command is about to make private
+	lineage  *lineage        // nil when it must be rebuilt
 	flushErr error
 	fatal    error
 
@@ -71,7 +72,7 @@ type settings struct {
 // Open loads an engine. The error is cache.ErrCorrupt if the cache must be discarded.
 func Open(opts Options) (_ *Engine, err error) {
 	e := &Engine{
-		opts: opts, tables: map[string]*cache.Table[entry]{},
+		opts: opts, withheld: map[string]bool{}, tables: map[string]*cache.Table[entry]{},
 		calls: make(chan func()), wake: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	if e.cache, err = cache.Open(opts.Home); err != nil {

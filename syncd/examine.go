@@ -102,8 +102,8 @@ func (b *batch) take(name, dir string, snap folder.Snapshot) error {
 		}
 		edited = !en.shown() || !tree.Equal(en.Base)
 	}
-	if en != nil && !slices.Equal(en.Stamps, snap.Stamps) {
-		en.Stamps = snap.Stamps
+	if en != nil && (!slices.Equal(en.Stamps, snap.Stamps) || en.Identity != snap.Identity) {
+		en.Stamps, en.Identity = snap.Stamps, snap.Identity
 		b.put(name, en, dir)
 	}
 	c := &candidate{name: name, dir: dir, entry: en, snap: snap, tree: tree}
@@ -130,7 +130,7 @@ type candidate struct {
 	entry     *entry
 	snap      folder.Snapshot
 	tree      skill.Tree
-	private   bool   // by its front matter
+	private   bool   // by its front matter, or a command that is under way
 	from      string // its old name, if it was renamed
 	moved     bool   // to another category
 	personal  bool   // by where it was found
@@ -152,12 +152,12 @@ func (b *batch) admit(c *candidate) (ready bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	c.private = header.Private
 	if !c.entry.shown() {
 		if err := b.identify(c); err != nil {
 			return false, err
 		}
 	}
+	c.private = header.Private || b.withheld[c.name]
 	deletes := c.from == "" && !c.moved && reconcile.OnlyDeletes(c.entry.Base, c.tree) && !c.tree.Equal(filesOf(b.library.head(c.name)))
 	if deletes && b.waited(c.dir, forDelete) < deletePatience {
 		b.later(c.dir, forDelete)

@@ -21,9 +21,15 @@ type Version struct {
 	Reason  string    `json:"reason"`
 }
 
+// look is call, once the latest saves are in if that can be done.
+func look[T any](ctx context.Context, e *Engine, fn func() (T, error)) (T, error) {
+	_ = e.Settle(ctx)
+	return call(ctx, e, fn)
+}
+
 // Log returns a skill's versions, newest first.
 func (e *Engine) Log(ctx context.Context, name string) ([]Version, error) {
-	return call(ctx, e, func() ([]Version, error) {
+	return look(ctx, e, func() ([]Version, error) {
 		_, space, err := e.find(name)
 		if err != nil {
 			return nil, err
@@ -39,7 +45,7 @@ func (e *Engine) Log(ctx context.Context, name string) ([]Version, error) {
 
 // Show returns the SKILL.md of a version of a skill, or of its latest for 0.
 func (e *Engine) Show(ctx context.Context, name string, number int) (string, error) {
-	return call(ctx, e, func() (string, error) {
+	return look(ctx, e, func() (string, error) {
 		files, err := e.version(name, number)
 		if err != nil {
 			return "", err
@@ -55,7 +61,7 @@ func (e *Engine) Show(ctx context.Context, name string, number int) (string, err
 // Diff compares two versions of a skill, or one with the latest. With none it
 // shows the skill's conflicts, or else its last change.
 func (e *Engine) Diff(ctx context.Context, name string, numbers []int) (string, error) {
-	return call(ctx, e, func() (string, error) {
+	return look(ctx, e, func() (string, error) {
 		var out strings.Builder
 		if conflicts := e.conflictsOf(name, ""); len(numbers) == 0 && len(conflicts) > 0 {
 			for _, c := range conflicts {

@@ -2,11 +2,14 @@ package syncd
 
 import (
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"skillclaw/fs/folder"
 	"skillclaw/fs/skill"
+	"skillclaw/syncd/merge"
 )
 
 // renameWindow is how long after a skill vanishes one like it counts as its new name.
@@ -30,7 +33,7 @@ func (b *batch) identify(c *candidate) (err error) {
 			en.Base, en.Older, c.moved = nil, nil, false
 		}
 	} else if !b.library.head(c.name).Live() {
-		if c.from, err = b.renamedFrom(c.tree); err != nil {
+		if c.from, err = b.renamedFrom(c); err != nil {
 			return err
 		}
 		if en = b.entries.Get(c.from); en != nil {
@@ -50,7 +53,7 @@ func (b *batch) identify(c *candidate) (err error) {
 			en.Base = c.tree
 		}
 	}
-	en.Hidden, en.Stamps, c.entry = time.Time{}, c.snap.Stamps, en
+	en.Hidden, en.Stamps, en.Identity, c.entry = time.Time{}, c.snap.Stamps, c.snap.Identity, en
 	b.put(c.name, en, c.dir)
 	b.hidden.set(b.Path(), c.name, false)
 	return nil
@@ -84,7 +87,7 @@ func (b *batch) nameFor(c *candidate) (string, error) {
 func (b *batch) fits(name string, c *candidate) (bool, error) {
 	if en := b.entries.Get(name); en != nil {
 		like, err := b.compare(en.Base, c.tree)
-		return !en.shown() && like.OfShorter >= unrelated, err
+		return !en.shown() && (like.OfShorter >= unrelated || c.sameDirectory(en)), err
 	}
 	head, space := b.library.get(name)
 	if !head.Live() {
@@ -96,36 +99,58 @@ func (b *batch) fits(name string, c *candidate) (bool, error) {
 	return space.Had(name, c.tree)
 }
 
-// renamedFrom returns the skill that has just vanished from the folder and is mostly equal to tree, or "".
-func (b *batch) renamedFrom(tree skill.Tree) (string, error) {
+// vanished indexes the skills that have just gone from a folder.
+type vanished struct {
+	relatives[string]
+	byIdentity map[folder.Identity]string
+}
+
+// renamedFrom returns the skill that has just vanished from the folder and
+// whose directory c is, or to which it is mostly equal; or "".
+func (b *batch) renamedFrom(c *candidate) (string, error) {
 	eligible := func(name string) bool {
 		en := b.entries.Get(name)
 		return en != nil && !en.shown() && b.now.Sub(en.Hidden) < renameWindow && en.Base != nil &&
 			b.library.head(name).Live() && b.conflicts.Get(conflictKey(name, b.Path())) == nil
 	}
 	if b.vanished == nil {
-		b.vanished = &relatives[string]{}
-		for _, name := range b.hidden.names(b.Path()) {
-			if eligible(name) {
-				if err := b.vanished.add(b.Engine, b.entries.Get(name).Base, name); err != nil {
-					return "", err
-				}
+		b.vanished = &vanished{byIdentity: map[folder.Identity]string{}}
+		for _, name := range slices.DeleteFunc(b.hidden.names(b.Path()), func(name string) bool { return !eligible(name) }) {
+			b.vanished.byIdentity[b.entries.Get(name).Identity] = name
+			if err := b.vanished.add(b.Engine, b.entries.Get(name).Base, name); err != nil {
+				return "", err
 			}
 		}
 	}
-	if b.vanished.empty() {
-		return "", nil
+	if name := b.vanished.byIdentity[c.snap.Identity]; b.vanished.empty() || c.sameDirectory(b.entries.Get(name)) && eligible(name) {
+		return name, nil
 	}
-	outline, err := b.outline(tree.Get(skill.Entrypoint))
+	outline, err := b.outline(c.tree.Get(skill.Entrypoint))
 	if err != nil {
 		return "", err
 	}
 	matches, err := b.vanished.like(b.Engine, outline)
-	best, score := "", mostlyEqual
+	best, score := "", 0.0
 	for _, m := range matches {
-		if m.OfLonger >= score && eligible(m.item) && (best == "" || m.OfLonger > score) {
+		if m.OfLonger > score && eligible(m.item) && mostlyEqual(m.Likeness, b.entries.Get(m.item).Base, c.tree) {
 			best, score = m.item, m.OfLonger
 		}
 	}
 	return best, err
+}
+
+// sameDirectory reports whether c is the very directory that an entry had.
+func (c *candidate) sameDirectory(en *entry) bool {
+	return en != nil && en.Identity != (folder.Identity{}) && en.Identity == c.snap.Identity
+}
+
+// mostlyEqual is strict, since a false rename takes a skill from the whole group.
+func mostlyEqual(like merge.Likeness, old, next skill.Tree) bool {
+	kept := 0
+	for _, f := range old {
+		if next.Get(f.Path).Exists() {
+			kept++
+		}
+	}
+	return like.OfLonger >= most && float64(kept) >= most*float64(len(old)) && (like.Contains || like.Shared >= leastNote)
 }

@@ -15,7 +15,9 @@ import (
 const (
 	leastFile    = 128 // of a whole file
 	leastProse   = 16  // of a whole file of prose
-	leastNote    = 40  // of most of a SKILL.md
+	leastBody    = 6   // of a body that is all the same
+	leastCopy    = 20  // of most of a SKILL.md, in a new skill's own
+	leastNote    = 40  // of most of a SKILL.md, anywhere else
 	leastExcerpt = 400 // of a part of one
 )
 
@@ -91,7 +93,7 @@ func (e *Engine) personalFile(base, next skill.Tree) (string, error) {
 		}
 		added, addedErr := e.outline(f)
 		had, hadErr := e.outline(old)
-		maps.DeleteFunc(added, func(line uint32, _ int) bool { return had[line] > 0 })
+		maps.DeleteFunc(added, func(line uint32, _ merge.Line) bool { return had.Has(line) })
 		found, err := e.lineage.docs.like(e, added)
 		if err := cmp.Or(addedErr, hadErr, err); err != nil {
 			return "", err
@@ -106,5 +108,8 @@ func (e *Engine) personalFile(base, next skill.Tree) (string, error) {
 
 // takenFrom reports whether text with this likeness to a SKILL.md came from it.
 func takenFrom(like merge.Likeness, whole bool) bool {
-	return like.OfShorter >= derived && (whole || like.Shared >= leastExcerpt || like.OfOther >= derived && like.Shared >= leastNote)
+	if whole {
+		return like.Contains || like.OfLonger == 1 && like.Shared >= leastBody || like.OfShorter >= derived && like.Shared >= leastCopy
+	}
+	return like.OfShorter >= derived && like.Shared >= leastExcerpt || like.OfOther >= derived && like.Shared >= leastNote
 }

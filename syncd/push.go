@@ -12,6 +12,11 @@ import (
 // SetPrivate keeps a skill from the group, or lets it be pushed again. It
 // reports whether the group has a copy already, which stays.
 func (e *Engine) SetPrivate(ctx context.Context, name string, private bool) (shared bool, err error) {
+	// A skill that was saved a moment ago must not be sent while the command takes it in.
+	if err := e.do(ctx, func() error { e.withheld[name] = private; return nil }); err != nil {
+		return false, err
+	}
+	defer func() { _ = e.do(context.WithoutCancel(ctx), func() error { delete(e.withheld, name); return nil }) }()
 	err = e.act(ctx, name, func() error {
 		head, space, err := e.findLive(name)
 		if err != nil {
@@ -96,8 +101,9 @@ func (e *Engine) Push(ctx context.Context, names []string) error {
 		return err
 	}
 	err := e.do(ctx, func() error {
+		unshared := e.unshared()
 		for _, name := range names {
-			if err := e.mayPush(name); err != nil {
+			if err := e.mayPush(name, unshared); err != nil {
 				return err
 			}
 		}
@@ -124,15 +130,24 @@ func (e *Engine) Push(ctx context.Context, names []string) error {
 			if p := e.library.group.Held(name); p != nil {
 				errs = append(errs, fmt.Errorf("%s/%s: %s", name, p.Hold.File, holdMessage(p)))
 			} else {
-				errs = append(errs, e.mayPush(name))
+				errs = append(errs, e.mayPush(name, nil))
 			}
 		}
 		return errors.Join(errs...)
 	})
 }
 
-func (e *Engine) mayPush(name string) error {
-	head, _, err := e.findLive(name)
+// unshared returns the skills of which a conflict holds a side that the group has never had.
+func (e *Engine) unshared() map[string]bool {
+	names := map[string]bool{}
+	for _, c := range e.conflicts.All() {
+		names[c.Skill] = true
+	}
+	return names
+}
+
+func (e *Engine) mayPush(name string, unshared map[string]bool) error {
+	head, space, err := e.findLive(name)
 	if err != nil {
 		return err
 	}
@@ -140,8 +155,8 @@ func (e *Engine) mayPush(name string) error {
 	switch {
 	case private:
 		return fmt.Errorf("%s is private; `skillclaw skills private --off %[1]s` changes that", name)
-	case e.library.clashes[name]:
-		return fmt.Errorf("the group has a different skill named %s; see `skillclaw skills resolve --help`", name)
+	case e.library.clashes[name] || space == e.library.group && unshared[name]:
+		return fmt.Errorf("the group has a different %s; see `skillclaw skills resolve --help`", name)
 	}
 	return err
 }

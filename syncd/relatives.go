@@ -7,9 +7,9 @@ import (
 
 // How much of their text two skills share.
 const (
-	unrelated   = 0.3  // below this, one is not an edit of the other
-	derived     = 0.5  // from this, of the shorter, one was made from the other
-	mostlyEqual = 0.75 // from this, of the longer, one is the other renamed
+	unrelated = 0.3  // below this, one is not an edit of the other
+	derived   = 0.5  // from this, of the shorter, one was made from the other
+	most      = 0.75 // from this, of the longer, one is the other renamed
 )
 
 func (e *Engine) outline(doc skill.File) (merge.Outline, error) {

@@ -32,11 +32,12 @@ type Folder interface {
 
 // entry is what a folder and the library last agreed on about one skill.
 type entry struct {
-	Dir    string          `json:"dir"`
-	Place  string          `json:"place,omitempty"` // the library's category path, as last followed
-	Base   skill.Tree      `json:"base,omitempty"`  // nil if they have never agreed
-	Stamps folder.Stamps   `json:"stamps,omitempty"`
-	Older  reconcile.Older `json:"older,omitempty"`
+	Dir      string          `json:"dir"`
+	Place    string          `json:"place,omitempty"` // the library's category path, as last followed
+	Base     skill.Tree      `json:"base,omitempty"`  // nil if they have never agreed
+	Stamps   folder.Stamps   `json:"stamps,omitempty"`
+	Identity folder.Identity `json:"identity,omitzero"`
+	Older    reconcile.Older `json:"older,omitempty"`
 
 	// Writing and Target are the journal: an update to Target has started and may not have ended.
 	Writing bool       `json:"writing,omitempty"`
@@ -77,7 +78,7 @@ type served struct {
 	rebuilding bool      // the cache has lost what it knew of this folder
 	reexclude  bool
 	departed   bool // a stray has vanished during this pass, perhaps by a rename
-	vanished   *relatives[string]
+	vanished   *vanished
 }
 
 // Past is what the caller of Attach knows of a folder, whatever the cache does.

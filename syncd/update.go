@@ -70,7 +70,7 @@ func (b *batch) write() {
 			b.forget(b.served, name)
 		default:
 			en.Base, en.Stamps, en.Writing, en.Target = en.Target, written.Stamps, false, nil
-			en.Personal = space == b.library.personal
+			en.Identity, en.Personal = written.Identity, space == b.library.personal
 			b.put(name, en, en.Dir)
 		}
 	}

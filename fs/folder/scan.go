@@ -24,11 +24,12 @@ type Blobs interface {
 
 // Snapshot is a skill as a scan found it.
 type Snapshot struct {
-	Stamps  Stamps
-	Unsaved []string // files that are being written, which Stamps lacks
-	Moving  bool     // a file was added, renamed or deleted a moment ago
-	Linked  bool     // the directory is a link, and must not be written through
-	Skipped []error  // what is not shared although its owner may expect so
+	Stamps   Stamps
+	Identity Identity
+	Unsaved  []string // files that are being written, which Stamps lacks
+	Moving   bool     // a file was added, renamed or deleted a moment ago
+	Linked   bool     // the directory is a link, and must not be written through
+	Skipped  []error  // what is not shared although its owner may expect so
 }
 
 var errLink = errors.New("not shared: it is a link, and not to a shared file of this skill")
@@ -45,7 +46,7 @@ func (f *Folder) Scan(dir string, known Stamps, blobs Blobs) (Snapshot, error) {
 		return Snapshot{}, ErrForeign
 	}
 	s := &scan{folder: f, root: root, dir: dir, linked: linked, known: known, blobs: blobs}
-	s.Linked = linked != ""
+	s.Linked, s.Identity = linked != "", identityOf(root)
 	if err := s.walk(".", nil); err != nil {
 		return Snapshot{}, err
 	}

@@ -16,6 +16,13 @@ type Stat struct {
 	Inode  uint64 `json:"inode,omitempty"`
 }
 
+// Identity is what a directory keeps when it is renamed. It has the time of
+// birth, since a new directory often gets the inode of a deleted one. It is zero where that is unknown.
+type Identity struct {
+	Inode uint64 `json:"inode"`
+	Born  int64  `json:"born"`
+}
+
 // Stamp ties a file on disk to its content.
 type Stamp struct {
 	skill.File

@@ -17,6 +17,19 @@ func statOf(info fs.FileInfo) Stat {
 	return Stat{Length: st.Size, Mtime: st.Mtim.Nano(), Ctime: st.Ctim.Nano(), Inode: st.Ino}
 }
 
+func identityOf(root *os.Root) Identity {
+	dir, err := root.Open(".")
+	if err != nil {
+		return Identity{}
+	}
+	defer dir.Close()
+	var st unix.Statx_t
+	if unix.Statx(int(dir.Fd()), "", unix.AT_EMPTY_PATH, unix.STATX_INO|unix.STATX_BTIME, &st) != nil || st.Mask&unix.STATX_BTIME == 0 {
+		return Identity{}
+	}
+	return Identity{st.Ino, st.Btime.Sec*1e9 + int64(st.Btime.Nsec)}
+}
+
 // underneath returns a path to dir that a mount over it does not cover.
 func underneath(dir *os.File, _ string) string { return fmt.Sprintf("/proc/self/fd/%d", dir.Fd()) }
 

@@ -14,6 +14,9 @@ func statOf(info fs.FileInfo) Stat {
 	return Stat{Length: info.Size(), Mtime: info.ModTime().UnixNano()}
 }
 
+// identityOf is unknown: Windows gives a new folder the creation time of one just deleted.
+func identityOf(*os.Root) Identity { return Identity{} }
+
 // executable keeps the bit that the file arrived with, since Windows has none.
 func executable(_ fs.FileInfo, known bool) bool { return known }
 

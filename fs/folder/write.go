@@ -23,8 +23,9 @@ type Update struct {
 
 // Written is the result of an Update. After an error some files may have been written.
 type Written struct {
-	Stamps Stamps
-	Err    error
+	Stamps   Stamps
+	Identity Identity
+	Err      error
 }
 
 // job is an update in progress.
@@ -55,6 +56,7 @@ func (f *Folder) Apply(updates []Update, blobs skill.Blobs) []Written {
 			continue
 		}
 		results[i].Stamps, results[i].Err = f.install(j)
+		results[i].Identity = identityOf(j.root)
 		dirs, touched = append(dirs, path.Dir(j.Dir), j.Dir), append(touched, path.Dir(j.Dir))
 		for _, name := range j.changed {
 			dirs = append(dirs, path.Dir(path.Join(j.Dir, name)))
@@ -103,10 +105,14 @@ func (f *Folder) stage(j *job, blobs skill.Blobs) (err error) {
 	}
 	slices.SortStableFunc(j.changed, func(a, b string) int { return rank(a) - rank(b) })
 
-	if err := f.makeDirs(j.Dir); err != nil {
-		return err
+	if len(j.From) == 0 { // any other must not be made again if its user has just moved or deleted it
+		if err := f.makeDirs(j.Dir); err != nil {
+			return err
+		}
 	}
-	if j.root, err = f.root.OpenRoot(j.Dir); err != nil {
+	if j.root, err = f.root.OpenRoot(j.Dir); missing(err) {
+		return ErrChanged
+	} else if err != nil {
 		return err
 	}
 	if err := f.untouched(j, j.changed...); err != nil {
@@ -221,6 +227,9 @@ func (f *Folder) put(j *job, file skill.File) (Stamp, error) {
 		return Stamp{}, err
 	}
 	if dir := path.Dir(file.Path); dir != "." {
+		if _, err := f.root.Lstat(j.Dir); err != nil {
+			return Stamp{}, ErrChanged
+		}
 		if err := f.makeDirs(path.Join(j.Dir, dir)); err != nil {
 			return Stamp{}, err
 		}

@@ -74,16 +74,18 @@ func uniqueLines(lines []string) map[string]int {
 }
 
 // LineDistance counts the lines to delete and insert to turn a into b.
-func LineDistance(a, b []byte) int { return distance(split(a), split(b)) }
-
-// WordDistance counts the words to delete and insert to turn a into b.
-func WordDistance(a, b []byte) int {
-	return distance(strings.Fields(string(a)), strings.Fields(string(b)))
+func LineDistance(a, b []byte) (n int) {
+	for _, h := range hunks(split(a), split(b)) {
+		n += h.end - h.start + len(h.lines)
+	}
+	return n
 }
 
-func distance(a, b []string) (n int) {
-	for _, h := range hunks(a, b) {
-		n += h.end - h.start + len(h.lines)
+// TypingDistance estimates the characters that a person would type or delete to turn a into b.
+func TypingDistance(a, b []byte) (n int) {
+	words := strings.Fields(string(a))
+	for _, h := range hunks(words, strings.Fields(string(b))) {
+		n += max(len(strings.Join(words[h.start:h.end], " ")), len(strings.Join(h.lines, " ")))
 	}
 	return n
 }

@@ -15,48 +15,73 @@ const (
 	maxUnsorted   = 4096
 )
 
-// Outline is the distinct lines of a SKILL.md, as the hash and length of each.
-// It leaves out what a rename changes and what every skill has.
-type Outline map[uint32]int
+// Outline is the distinct lines of a SKILL.md, by hash. It leaves out the name, and what every skill has.
+type Outline map[uint32]Line
+
+// Line is one line of an outline.
+type Line struct {
+	size int
+	// label marks the description and a heading with the skill's name. Whoever
+	// renames or copies a skill rewrites those, so they count only if they are kept.
+	label bool
+}
 
 // NewOutline outlines a SKILL.md.
 func NewOutline(doc []byte) Outline {
 	outline := Outline{}
 	hash := fnv.New32a()
+	var name []byte
 	for line := range bytes.Lines(doc) {
-		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("description:")))
-		if len(line) == 0 || string(line) == "---" || bytes.HasPrefix(line, []byte("name:")) {
+		if value, ok := bytes.CutPrefix(line, []byte("name:")); ok {
+			name = bytes.Trim(value, " \t\n\"'")
+			continue
+		}
+		line, label := bytes.CutPrefix(line, []byte("description:"))
+		if line = bytes.TrimSpace(line); len(line) == 0 || string(line) == "---" {
 			continue
 		}
 		hash.Reset()
 		hash.Write(line)
-		outline[hash.Sum32()] = len(line)
+		outline[hash.Sum32()] = Line{len(line), label || line[0] == '#' && len(name) > 0 && bytes.Contains(line, name)}
 	}
 	return outline
 }
 
-// Likeness is the text that two outlines share, as a fraction of each.
+// Has reports whether the outline has the line with this hash.
+func (o Outline) Has(line uint32) bool { return o[line].size > 0 }
+
+// Likeness is how much of one outline is in another.
 type Likeness struct {
-	Shared    int     // bytes
-	OfOther   float64 // of the outline that was compared with
+	Shared    int     // in bytes, labels aside
+	Contains  bool    // it has every line of the other
+	OfOther   float64 // what they share, as a fraction of the other
 	OfShorter float64 // near 1 if one contains the other
 	OfLonger  float64 // near 1 if they are mostly equal
 }
 
 // Compare measures how alike two outlines are.
 func (o Outline) Compare(other Outline) Likeness {
-	var shared, mine, theirs float64
-	for line, size := range o {
-		mine += float64(size)
-		shared += float64(other[line])
+	like := Likeness{Contains: len(other) > 0}
+	var both, mine, theirs float64
+	for hash, line := range o {
+		if !other.Has(hash) && !line.label {
+			mine += float64(line.size)
+		}
 	}
-	for _, size := range other {
-		theirs += float64(size)
+	for hash, line := range other {
+		switch like.Contains = like.Contains && o.Has(hash); {
+		case o.Has(hash) && line.label:
+			both += float64(line.size)
+		case o.Has(hash):
+			both, like.Shared = both+float64(line.size), like.Shared+line.size
+		case !line.label:
+			theirs += float64(line.size)
+		}
 	}
-	if shared == 0 {
-		return Likeness{}
+	if both > 0 {
+		like.OfOther, like.OfShorter, like.OfLonger = both/(both+theirs), both/(both+min(mine, theirs)), both/(both+max(mine, theirs))
 	}
-	return Likeness{int(shared), shared / theirs, shared / min(mine, theirs), shared / max(mine, theirs)}
+	return like
 }
 
 // Sketch is a small sample of an outline's lines, enough to find its relatives.
@@ -95,7 +120,7 @@ func (x *Index[T]) Candidates(outline Outline) []T {
 	}
 	recent := map[uint32][]uint64{}
 	for _, p := range x.postings[x.sorted:] {
-		if line := uint32(p >> 32); outline[line] > 0 {
+		if line := uint32(p >> 32); outline.Has(line) {
 			recent[line] = append(recent[line], p)
 		}
 	}

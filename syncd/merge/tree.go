@@ -73,6 +73,8 @@ func File(base, mine, theirs skill.File, blobs Blobs) (skill.File, error) {
 		merged = mine
 	case !base.Exists():
 		err = Conflict(mine.Path + " was added on both sides")
+	case max(base.Size, mine.Size, theirs.Size) > MaxText:
+		err = Conflict("both sides changed " + mine.Path + ", which is too large to merge")
 	default:
 		merged, err = content(base, mine, theirs, blobs)
 	}

@@ -48,6 +48,9 @@ func refresh(older []skill.File, base, saved skill.File, blobs merge.Blobs) (ski
 	if slices.ContainsFunc(older, func(f skill.File) bool { return f.Hash == saved.Hash }) {
 		return saved, merge.Conflict(saved.Path + " went back to an older version; an editor may have been open on it")
 	}
+	if max(saved.Size, base.Size) > merge.MaxText {
+		return saved, nil
+	}
 	savedText, err := blobs.Blob(saved.Hash)
 	if err != nil || !merge.IsText(savedText) {
 		return saved, err
@@ -58,6 +61,9 @@ func refresh(older []skill.File, base, saved skill.File, blobs merge.Blobs) (ski
 	}
 	origin, originText, nearest := base, baseText, merge.LineDistance(baseText, savedText)
 	for _, f := range slices.Backward(older) {
+		if f.Size > merge.MaxText {
+			continue
+		}
 		text, err := blobs.Blob(f.Hash)
 		if err != nil {
 			return saved, err
@@ -68,8 +74,28 @@ func refresh(older []skill.File, base, saved skill.File, blobs merge.Blobs) (ski
 	}
 	origin.Exec = base.Exec // an editor keeps the mode that it finds
 	merged, err := merge.File(origin, saved, base, blobs)
-	if errors.As(err, new(merge.Conflict)) && merge.WordDistance(baseText, savedText) < merge.WordDistance(originText, savedText) {
-		return saved, nil // a correction to lines that the update brought, so it was seen
+	if !errors.As(err, new(merge.Conflict)) {
+		return merged, err
 	}
-	return merged, err
+	if sawUpdate(originText, baseText, savedText) {
+		return saved, nil
+	}
+	text, ok := merge.Sequel(originText, baseText, savedText)
+	if !ok {
+		return saved, err
+	}
+	saved.Size = int64(len(text))
+	saved.Hash, err = blobs.PutBlob(text)
+	return saved, err
+}
+
+// sawUpdate reports whether a save that is nearer to the old text by its lines was made from the updated one all the
+// same: it corrects the update's lines and keeps most of their words, or it is a rewrite that keeps nothing of either.
+func sawUpdate(old, updated, saved []byte) bool {
+	kept := merge.TypingDistance(old, saved) - merge.TypingDistance(updated, saved)
+	if 3*kept >= 2*merge.TypingDistance(old, updated) && kept > 0 {
+		return true
+	}
+	was := merge.NewOutline(old)
+	return merge.NewOutline(saved).Compare(was).Shared == 0 && was.Compare(was).Shared > 0
 }

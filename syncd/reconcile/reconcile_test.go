@@ -66,7 +66,10 @@ func TestDecide(t *testing.T) {
 		{name: "and a third on its way", older: []string{"a,b,c"}, base: "a,b,Y", folder: "X,b,c", library: "a,Z,Y", want: "X,Z,Y"},
 		{name: "a fresh editor", older: []string{"a,b,c"}, base: "a,b,Y", folder: "a,b,Z", library: "a,b,Y", want: "a,b,Z"},
 		{name: "an exact return", older: []string{"a"}, base: "b", folder: "a", library: "b", want: conflict},
-		{name: "both append", older: []string{"a"}, base: "a,their_line", folder: "a,my_words", library: "a,their_line", want: conflict},
+		{name: "both append", older: []string{"a"}, base: "a,their_line", folder: "a,my_words", library: "a,their_line", want: "a,their_line,my_words"},
+		{name: "both append alike", older: []string{"a"}, base: "a,added_by_alice", folder: "a,added_by_bob", library: "a,added_by_alice", want: "a,added_by_alice,added_by_bob"},
+		{name: "a stale editor on the same line", older: []string{"a,b,c"}, base: "Y,b,Z", folder: "X,b,c", library: "Y,b,Z", want: conflict},
+		{name: "a rewrite", older: []string{"a"}, base: "b,c,d", folder: "e", library: "b,c,d", want: "e"},
 		{name: "a word mended in a new line", older: []string{"a"}, base: "a,run_my_tests", folder: "a,run_the_tests", library: "a,run_my_tests", want: "a,run_the_tests"},
 	} {
 		b := blobs{}

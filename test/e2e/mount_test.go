@@ -304,3 +304,14 @@ func TestAShellLeftInAnUnmountedFolderSeesChanges(t *testing.T) {
 		rig.Eventually(t, func() error { return sees(edited) })
 	})
 }
+
+func TestMountWorksInTheInstantAfterAKill(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		m := solo(t, mode)
+		m.MustRun("config", "mount.mode", string(mode))
+		for range 3 {
+			m.Sh(m.Home, fmt.Sprintf("kill -9 %d; skillclaw mount --daemon", m.Status().PID))
+			m.WantMode(mode)
+		}
+	})
+}

@@ -383,3 +383,15 @@ func TestAHeldRenameLeavesItsOldNameFree(t *testing.T) {
 		wantNoTrace(t, store, token)
 	})
 }
+
+func TestPushFailsWhenTheGroupHasAnotherSkillOfThatName(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		ann, bob, store := team(t, mode)
+		share(ann, bob, "notes")
+		cat := rig.NewMachine(t, "cat", "claude")
+		cat.Claude.Write("notes/SKILL.md", rig.SkillAbout("notes", "something else"))
+		cat.Join(store, "team")
+		cat.Mount(mode)
+		wantText(t, cat.Fail("skills", "push", "notes"), "different", "resolve")
+	})
+}

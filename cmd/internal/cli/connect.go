@@ -21,13 +21,7 @@ const (
 	folders             // the folders that were last served, too
 )
 
-func running() bool {
-	conn, err := daemon.Dial()
-	if err == nil {
-		_ = conn.Close()
-	}
-	return err == nil
-}
+func running() bool { return control.Dialer(daemon.Dial).Alive() }
 
 // enter makes the home the working directory. Paths from the user must have been made absolute by then.
 func enter() (string, error) {

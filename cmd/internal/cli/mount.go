@@ -10,6 +10,7 @@ import (
 
 	"skillclaw/cmd/internal/control"
 	"skillclaw/cmd/internal/daemon"
+	"skillclaw/platform/config"
 )
 
 func mountCommand() *cobra.Command {
@@ -39,7 +40,7 @@ folders are the configured ones, else those of the agents found, else
 				}
 			}
 			if background {
-				return mountAndReport(cmd.Context(), daemon.Dial, targets)
+				return mountAndReport(cmd.Context(), daemon.Dial, &cfg, targets)
 			}
 			return foreground(cmd.Context(), daemon.Options{Home: home, Config: &cfg, Resident: true}, targets)
 		},
@@ -50,7 +51,7 @@ folders are the configured ones, else those of the agents found, else
 	return cmd
 }
 
-func mountAndReport(ctx context.Context, dial control.Dialer, targets []daemon.Target) error {
+func mountAndReport(ctx context.Context, dial control.Dialer, cfg *config.Config, targets []daemon.Target) error {
 	stop := showProgress(ctx, dial)
 	_, err := daemon.Mount.Call(ctx, dial, targets)
 	stop()
@@ -66,6 +67,9 @@ func mountAndReport(ctx context.Context, dial control.Dialer, targets []daemon.T
 	if note := waiting(s); note != "" {
 		fmt.Fprintf(&out, "\n%s\n", strings.TrimSpace(note))
 	}
+	if s.Group != daemon.GroupLabel(cfg) {
+		fmt.Fprintln(&out, "\nThe sharing keys have changed. They apply after `skillclaw stop` and `skillclaw mount`.")
+	}
 	_, err = fmt.Print(printable(out.String()))
 	return err
 }
@@ -77,14 +81,14 @@ func foreground(ctx context.Context, opts daemon.Options, targets []daemon.Targe
 		return err
 	}
 	if d == nil {
-		return mountAndReport(ctx, daemon.Dial, targets)
+		return mountAndReport(ctx, daemon.Dial, opts.Config, targets)
 	}
 	refuseSuspension()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var mountErr error
 	err = d.Serve(ctx, func() {
-		if mountErr = mountAndReport(ctx, d.Local(), targets); ctx.Err() != nil {
+		if mountErr = mountAndReport(ctx, d.Local(), opts.Config, targets); ctx.Err() != nil {
 			mountErr = nil // interrupted, which is how it is meant to end
 		} else if mountErr != nil {
 			cancel()

@@ -31,6 +31,25 @@ type reply struct {
 // Dialer connects to a daemon.
 type Dialer func() (net.Conn, error)
 
+// Alive reports whether there is a daemon. A connection alone may be to one that is dying.
+func (dial Dialer) Alive() bool {
+	conn, err := dial()
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	err = awaitGreeting(conn, 2*time.Second)
+	return err == nil || errors.Is(err, os.ErrDeadlineExceeded)
+}
+
+// awaitGreeting reads the byte with which a daemon answers at once, however long a call will take.
+func awaitGreeting(conn net.Conn, limit time.Duration) error {
+	_ = conn.SetReadDeadline(time.Now().Add(limit))
+	_, err := conn.Read(make([]byte, 1))
+	_ = conn.SetReadDeadline(time.Time{})
+	return err
+}
+
 // Call makes the call. Ending ctx ends it in the daemon too.
 func (m Method[In, Out]) Call(ctx context.Context, dial Dialer, in In) (out Out, err error) {
 	input, err := json.Marshal(in)
@@ -43,12 +62,9 @@ func (m Method[In, Out]) Call(ctx context.Context, dial Dialer, in In) (out Out,
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	// A call may take long, but a daemon that is not suspended greets at once.
-	_ = conn.SetReadDeadline(time.Now().Add(10 * time.Second))
-	if _, err := conn.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
+	if errors.Is(awaitGreeting(conn, 10*time.Second), os.ErrDeadlineExceeded) {
 		return out, errors.New("the daemon does not answer; if it was suspended, resume it with `kill -CONT`")
 	}
-	_ = conn.SetReadDeadline(time.Time{})
 	var r reply
 	if err = json.NewEncoder(conn).Encode(request{string(m), input}); err == nil {
 		err = json.NewDecoder(conn).Decode(&r)

@@ -31,6 +31,14 @@ type address struct {
 	ID      string `json:"id"`
 }
 
+func (a address) label() string { return filepath.Join(a.Root, a.ID) }
+
+// GroupLabel is how Status would name the group that a configuration names.
+func GroupLabel(cfg *config.Config) string {
+	group, _ := groupAddress(cfg) // a faulty one names none
+	return group.label()
+}
+
 func loadMemory(home string) (m memory, err error) {
 	path := filepath.Join(home, memoryFile)
 	data, err := os.ReadFile(path)
@@ -92,7 +100,7 @@ func (d *Daemon) configure() error {
 	if g := d.memory.Group; g != (address{}) {
 		id := skill.Sum(fmt.Appendf(nil, "%s\x00%s\x00%s", g.Backend, g.Root, g.ID))
 		d.engOpts.Group = &syncd.Remote{
-			ID: fmt.Sprintf("group-%.16s", id), Label: filepath.Join(g.Root, g.ID), Store: local.Store(g.Root), Prefix: g.ID,
+			ID: fmt.Sprintf("group-%.16s", id), Label: g.label(), Store: local.Store(g.Root), Prefix: g.ID,
 		}
 	}
 	return nil
