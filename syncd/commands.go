@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"skillclaw/fs/skill"
 	"skillclaw/syncd/group"
@@ -103,6 +104,12 @@ func (e *Engine) Remove(ctx context.Context, name string) error {
 		head, space, err := e.findLive(name)
 		if err != nil {
 			return err
+		}
+		if slices.ContainsFunc(space.Outbox(), func(p *group.Pending) bool { return p.Skill == name && p.Hold == nil }) {
+			// Once it has left the folders, only the cache would have this version.
+			if _, err := e.discard(name, head.Files); err != nil {
+				return err
+			}
 		}
 		if held := space.Held(name); held != nil {
 			// The log must never have the held version, so the personal space keeps it for a restore.

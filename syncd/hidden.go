@@ -1,12 +1,7 @@
 package syncd
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -23,17 +18,7 @@ type hiddenList struct {
 
 func loadHidden(home string) (*hiddenList, error) {
 	h := &hiddenList{path: filepath.Join(home, "hidden.json"), folders: map[string]map[string]bool{}}
-	data, err := os.ReadFile(h.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return h, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &h.folders)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w; delete the file to go on", h.path, err)
-	}
-	return h, nil
+	return h, durable.Load(h.path, &h.folders)
 }
 
 func (h *hiddenList) has(folder, name string) bool { return h.folders[folder][name] }
@@ -63,10 +48,7 @@ func (h *hiddenList) save() error {
 	if !h.dirty {
 		return nil
 	}
-	data, err := json.Marshal(h.folders)
-	if err == nil {
-		err = durable.WriteFile(h.path, data, 0o600)
-	}
+	err := durable.Save(h.path, h.folders)
 	h.dirty = err != nil
 	return err
 }

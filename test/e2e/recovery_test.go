@@ -152,3 +152,16 @@ func TestARebuiltCacheRevivesNoRemovedOrRenamedSkill(t *testing.T) {
 		}
 	})
 }
+
+func TestAnUnsentVersionOutlivesItsRemovalAndTheCache(t *testing.T) {
+	t.Parallel()
+	ann, bob, store := team(t, rig.Plain)
+	share(ann, bob, "deploy")
+	ann.Stop()
+	rig.Check(t, os.Rename(store.Path, store.Path+".away"))
+	defer func() { rig.Check(t, os.Rename(store.Path+".away", store.Path)) }()
+	ann.Claude.Edit("deploy", 3, "Never sent.")
+	ann.MustRun("skills", "remove", "deploy")
+	ann.State.Remove("cache.db")
+	wantTrace(t, ann.State.Sub("discarded"), "Never sent.")
+}

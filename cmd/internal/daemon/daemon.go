@@ -23,6 +23,7 @@ import (
 	"skillclaw/cmd/internal/control"
 	"skillclaw/fs/mount"
 	"skillclaw/platform/config"
+	"skillclaw/platform/durable"
 	"skillclaw/syncd"
 )
 
@@ -109,7 +110,7 @@ func Open(opts Options) (_ *Daemon, err error) {
 	d.paths.Store(&[]string{})
 	d.quitting, d.quit = context.WithCancelCause(context.Background())
 	d.server = d.handlers()
-	if d.memory, err = loadMemory(opts.Home); err != nil {
+	if err := durable.Load(d.memoryPath(), &d.memory); err != nil {
 		return nil, err
 	}
 	for _, t := range d.memory.Folders {

@@ -1,10 +1,8 @@
 package daemon
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,8 +13,6 @@ import (
 	"skillclaw/syncd"
 	"skillclaw/syncd/store/local"
 )
-
-const memoryFile = "folders.json"
 
 // memory is what the last daemon served, for commands that run when none does.
 type memory struct {
@@ -39,28 +35,9 @@ func GroupLabel(cfg *config.Config) string {
 	return group.label()
 }
 
-func loadMemory(home string) (m memory, err error) {
-	path := filepath.Join(home, memoryFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return m, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &m)
-	}
-	if err != nil {
-		return m, fmt.Errorf("%s: %w; delete the file to go on", path, err)
-	}
-	return m, nil
-}
+func (d *Daemon) memoryPath() string { return filepath.Join(d.opts.Home, "folders.json") }
 
-func (d *Daemon) remember() error {
-	data, err := json.MarshalIndent(d.memory, "", "  ")
-	if err != nil {
-		return err
-	}
-	return durable.WriteFile(filepath.Join(d.opts.Home, memoryFile), data, 0o600)
-}
+func (d *Daemon) remember() error { return durable.Save(d.memoryPath(), d.memory) }
 
 // groupAddress returns the group that a configuration names. It refuses keys that would be harmful to ignore.
 func groupAddress(cfg *config.Config) (address, error) {
