@@ -50,6 +50,16 @@ func NewOutline(doc []byte) Outline {
 // Has reports whether the outline has the line with this hash.
 func (o Outline) Has(line uint32) bool { return o[line].size > 0 }
 
+// HasBody reports whether the outline has anything besides labels.
+func (o Outline) HasBody() bool {
+	for _, line := range o {
+		if !line.label {
+			return true
+		}
+	}
+	return false
+}
+
 // Likeness is how much of one outline is in another.
 type Likeness struct {
 	Shared    int     // in bytes, labels aside

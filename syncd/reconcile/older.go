@@ -97,5 +97,5 @@ func sawUpdate(old, updated, saved []byte) bool {
 		return true
 	}
 	was := merge.NewOutline(old)
-	return merge.NewOutline(saved).Compare(was).Shared == 0 && was.Compare(was).Shared > 0
+	return was.HasBody() && merge.NewOutline(saved).Compare(was).Shared == 0
 }
