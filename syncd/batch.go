@@ -49,7 +49,7 @@ type batch struct {
 	updates []update
 
 	waiting    map[string]*retry // the retries that the examined directories had
-	pending    map[string]string // see pendingDir
+	pending    map[string]bool   // see isPending
 	categories map[string]bool   // those that the updates will make
 }
 

@@ -152,6 +152,13 @@ func (e *Engine) Restore(ctx context.Context, names []string) error {
 	return err
 }
 
+// revive makes a removed skill's last files its next version.
+func (e *Engine) revive(space *group.Space, name string) error {
+	c := e.change(name, "restored")
+	c.Files = space.Head(name).Files
+	return e.queue(space, c, "")
+}
+
 func (e *Engine) restore(name string) error {
 	head, space := e.library.get(name) // an old name can be restored too, should a rename have been a mistake
 	if head == nil {
@@ -160,9 +167,7 @@ func (e *Engine) restore(name string) error {
 	}
 	restored := head.Removed
 	if head.Removed {
-		c := e.change(name, "restored")
-		c.Files = head.Files
-		if err := e.queue(space, c, ""); err != nil {
+		if err := e.revive(space, name); err != nil {
 			return err
 		}
 	}
@@ -190,9 +195,7 @@ func (e *Engine) restore(name string) error {
 		restored = true
 	}
 	if mine := e.library.personal.Head(name); !restored && mine != nil && mine.Removed && mine.MovedTo == "" {
-		c := e.change(name, "restored") // it was removed from in front of the group's skill of its name
-		c.Files = mine.Files
-		return e.queue(e.library.personal, c, "")
+		return e.revive(e.library.personal, name) // it was removed from in front of the group's skill of its name
 	}
 	if !restored {
 		return fmt.Errorf("%s is neither removed nor hidden in a folder", name)

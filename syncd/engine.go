@@ -92,8 +92,8 @@ func (e *Engine) load() error {
 	e.records, errs[1] = cache.OpenTable[folderRecord](e.cache, "folders")
 	e.conflicts, errs[2] = cache.OpenTable[conflict](e.cache, "conflicts")
 	e.hidden, errs[3] = loadHidden(e.opts.Home)
-	e.exStrays, errs[5] = cache.OpenTable[skill.Tree](e.cache, "ex-strays")
-	personal, errs[4] = group.Open(e.cache, e.opts.Personal.ID)
+	e.exStrays, errs[4] = cache.OpenTable[skill.Tree](e.cache, "ex-strays")
+	personal, errs[5] = group.Open(e.cache, e.opts.Personal.ID)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}

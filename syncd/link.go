@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-
 	"time"
 
 	"skillclaw/syncd/group"
+	"skillclaw/syncd/store"
 )
 
 const (
@@ -39,6 +39,9 @@ type link struct {
 	changed           []string           // skills that the folders hear of once the link has caught up
 }
 
+// farthest returns the group's link, or without a group the personal one.
+func (e *Engine) farthest() *link { return e.links[len(e.links)-1] }
+
 type exchanged struct {
 	link     *link
 	exchange *group.Exchange
@@ -58,7 +61,7 @@ func (e *Engine) exchange(ctx context.Context, l *link, results chan<- exchanged
 	if l.shared && l.unwatch == nil && l.finished > 0 && l.err == nil {
 		var watching context.Context
 		watching, l.unwatch = context.WithCancel(ctx)
-		go e.watch(watching, l, group.LogPrefix(l.Prefix))
+		go e.watch(watching, l)
 	}
 	verify := !now.Before(l.verifyAt) || l.err != nil
 	if verify {
@@ -154,4 +157,24 @@ func (e *Engine) joining() time.Time {
 		}
 	}
 	return time.Time{}
+}
+
+// watch has the link poll whenever its store says that there is something new.
+func (e *Engine) watch(ctx context.Context, l *link) {
+	w, ok := l.Store.(store.Watcher)
+	if !ok {
+		return
+	}
+	created, err := w.Watch(ctx, group.LogPrefix(l.Prefix))
+	if err != nil {
+		return // the polls remain
+	}
+	for {
+		select {
+		case <-created:
+			_ = e.do(ctx, func() error { l.forced = true; return nil })
+		case <-ctx.Done():
+			return
+		}
+	}
 }

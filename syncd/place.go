@@ -141,7 +141,7 @@ func (b *batch) place(name string, head *group.Head, space *group.Space) {
 		return
 	}
 	// A directory of this name that is waiting or broken may turn out to be this skill.
-	if dir := b.pendingDir(name); dir != "" {
+	if b.isPending(name) {
 		b.blocked[name] = nil
 		return
 	}
@@ -161,13 +161,13 @@ func (b *batch) place(name string, head *group.Head, space *group.Space) {
 	}
 }
 
-// pendingDir returns a directory with the given name that has not entered the library yet, or "".
-func (b *batch) pendingDir(name string) string {
+// isPending reports whether a directory with the given name has yet to enter the library.
+func (b *batch) isPending(name string) bool {
 	if b.pending == nil {
-		b.pending = map[string]string{}
+		b.pending = map[string]bool{}
 		for dir := range b.retries {
 			if b.names[dir] == "" {
-				b.pending[path.Base(dir)] = dir
+				b.pending[path.Base(dir)] = true
 			}
 		}
 	}

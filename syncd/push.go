@@ -47,7 +47,7 @@ func (e *Engine) SetPrivate(ctx context.Context, name string, private bool) (sha
 	}
 	// A version that was on its way can't be called back.
 	err = e.until(ctx, func() func() (bool, error) {
-		l := e.links[len(e.links)-1]
+		l := e.farthest()
 		sent := l.started
 		return func() (bool, error) {
 			shared = e.library.group.Head(name).Live()

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"skillclaw/syncd/store"
 )
 
 const (
@@ -176,7 +174,7 @@ func (e *Engine) Exchange(ctx context.Context) error {
 		return err
 	}
 	return e.until(ctx, func() func() (bool, error) {
-		l := e.links[len(e.links)-1]
+		l := e.farthest()
 		asked := l.started
 		l.verifyAt = time.Time{}
 		l.forced, l.muted = true, false
@@ -192,24 +190,4 @@ func (e *Engine) Exchange(ctx context.Context) error {
 			return e.settled()
 		}
 	})
-}
-
-// watch has the link poll whenever its store says that there is something new.
-func (e *Engine) watch(ctx context.Context, l *link, prefix string) {
-	w, ok := l.Store.(store.Watcher)
-	if !ok {
-		return
-	}
-	created, err := w.Watch(ctx, prefix)
-	if err != nil {
-		return // the polls remain
-	}
-	for {
-		select {
-		case <-created:
-			_ = e.do(ctx, func() error { l.forced = true; return nil })
-		case <-ctx.Done():
-			return
-		}
-	}
 }

@@ -118,9 +118,6 @@ func (e *Engine) Attach(ctx context.Context, fo Folder, past Past) error {
 		for name, en := range entries.All() {
 			f.index(name, en)
 		}
-		for _, name := range e.library.names() {
-			f.stale[name] = true
-		}
 		e.folders, e.lineage = append(e.folders, f), nil
 		return nil
 	})
