@@ -130,6 +130,9 @@ func TestEveryHermesProfileIsServed(t *testing.T) {
 		text := work.Add("ops/deploy")
 		m.Mount(mode)
 		m.Hermes.Want("ops/deploy/SKILL.md", text)
+		if mode == rig.FUSE {
+			wantText(t, m.MustRun("status"), "deleting this profile")
+		}
 
 		later := m.Home.Mkdir(".hermes/profiles/later/skills")
 		later.Await("ops/deploy/SKILL.md", text)

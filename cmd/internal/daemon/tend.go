@@ -27,7 +27,7 @@ func (d *Daemon) profilesOf(targets []Target) (profiles []Target) {
 				continue
 			}
 			if info, err := os.Stat(path); err == nil && info.IsDir() {
-				profiles = append(profiles, Target{Path: path, Agent: t.Agent, Mode: "plain"})
+				profiles = append(profiles, Target{Path: path, Agent: t.Agent, Mode: t.Mode})
 			}
 		}
 	}
