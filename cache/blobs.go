@@ -19,9 +19,6 @@ import (
 // MaxSmall is the size up to which a file's content is kept in the database.
 const MaxSmall = 256 << 10
 
-// ErrNoBlob means that the cache has no content with the given hash.
-var ErrNoBlob = errors.New("the content is not in the cache")
-
 var blobBucket = []byte("blobs")
 
 // PutBlob remembers data, which must not change afterwards. It is durable after the next Flush.
@@ -96,7 +93,7 @@ func (dir BlobFolder) Blob(hash skill.Hash) ([]byte, error) {
 	data, err := os.ReadFile(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, ErrNoBlob
+		return nil, skill.ErrNoBlob
 	case err == nil && skill.Sum(data) != hash:
 		return nil, fmt.Errorf("%s fails its hash", path)
 	}

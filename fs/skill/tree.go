@@ -5,6 +5,7 @@ package skill
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -115,6 +116,9 @@ func Paths(trees ...Tree) []string {
 func Changed(a, b Tree) []string {
 	return slices.DeleteFunc(Paths(a, b), func(path string) bool { return a.Get(path) == b.Get(path) })
 }
+
+// ErrNoBlob means that the bytes behind a hash are not at hand: they were purged, or never fetched.
+var ErrNoBlob = errors.New("the content is not in the cache")
 
 // Blobs gives the bytes behind a hash.
 type Blobs interface {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"skillclaw/cache"
 	"skillclaw/fs/skill"
 )
 
@@ -91,7 +90,7 @@ func (s *Space) vet(c Change) (refusal, err error) {
 		}
 		data, err := s.cache.Blob(f.Hash)
 		switch {
-		case errors.Is(err, cache.ErrNoBlob) || err == nil && int64(len(data)) != f.Size:
+		case errors.Is(err, skill.ErrNoBlob) || err == nil && int64(len(data)) != f.Size:
 			return fmt.Errorf("%s is missing or fails its hash", f.Path), nil
 		case err != nil:
 			return nil, err

@@ -40,6 +40,18 @@ type Change struct {
 	Author  string     `json:"author"`
 	Time    time.Time  `json:"time"`
 	Reason  string     `json:"reason"`
+
+	Aside    bool         `json:"aside,omitempty"`    // it joins the history, and the latest version stays
+	Source   Source       `json:"source,omitzero"`    // set if Files is what someone put in a mirror
+	Rollback bool         `json:"rollback,omitempty"` // Files is an earlier version
+	Covers   []string     `json:"covers,omitempty"`   // the IDs of lost changes whose effect it includes
+	Erases   []skill.Hash `json:"erases,omitempty"`   // a purge, which is no version and has no files
+}
+
+// Source is a version's name in the mirror that it was imported from.
+type Source struct {
+	Mirror string `json:"mirror"`
+	ID     string `json:"id"`
 }
 
 // subject is the name of the skill before the change.

@@ -22,6 +22,9 @@ type Head struct {
 	MovedTo string     `json:"moved_to,omitempty"` // the new name, if a rename removed it
 	Private bool       `json:"private,omitempty"`
 	Time    time.Time  `json:"time"`
+	Author  string     `json:"author,omitempty"`
+	Source  Source     `json:"source,omitzero"`
+	Seq     uint64     `json:"seq,omitempty"` // of the commit that made it; 0 if it is unsent
 }
 
 // Live reports whether the skill exists and is not removed.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -62,6 +63,80 @@ func (s Store) Create(_ context.Context, key string, data []byte) error {
 	}
 	return err
 }
+
+// Put implements store.Store.
+func (s Store) Put(ctx context.Context, key string, data []byte) (string, error) {
+	path := filepath.Join(string(s), filepath.FromSlash(key))
+	mode, err := s.makeDir(filepath.Dir(path))
+	if err == nil {
+		err = durable.WriteFile(path, data, mode&0o666)
+	}
+	if err != nil {
+		return "", err
+	}
+	info, err := s.Stat(ctx, key)
+	return info.Tag, err
+}
+
+// Stat implements store.Store.
+func (s Store) Stat(_ context.Context, key string) (store.Info, error) {
+	root, err := os.OpenRoot(string(s))
+	if err != nil {
+		return store.Info{}, err
+	}
+	defer root.Close()
+	info, err := root.Stat(key)
+	if errors.Is(err, fs.ErrNotExist) {
+		return store.Info{}, store.ErrNotFound
+	}
+	if err != nil {
+		return store.Info{}, err
+	}
+	return describe(key, info), nil
+}
+
+func describe(key string, info fs.FileInfo) store.Info {
+	return store.Info{Key: key, Size: info.Size(), Tag: fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano()), Modified: info.ModTime()}
+}
+
+// List implements store.Store.
+func (s Store) List(_ context.Context, prefix string) (found []store.Info, err error) {
+	root, err := os.OpenRoot(string(s))
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	err = fs.WalkDir(root.FS(), strings.TrimSuffix(prefix, "/"), func(key string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), ".tmp-") {
+			var info fs.FileInfo
+			if info, err = entry.Info(); err == nil {
+				found = append(found, describe(key, info))
+			}
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
+	slices.SortFunc(found, func(a, b store.Info) int { return strings.Compare(a.Key, b.Key) })
+	return found, err
+}
+
+// Delete implements store.Store.
+func (s Store) Delete(_ context.Context, key string) error {
+	root, err := os.OpenRoot(string(s))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.Remove(key); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// DropOld implements store.Store.
+func (s Store) DropOld(context.Context, string) error { return nil }
 
 // makeDir makes a directory below the root and returns its mode. Directories
 // take their parent's mode whatever the umask, so that everyone who may write
