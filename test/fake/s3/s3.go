@@ -1,0 +1,30 @@
+// Package s3 is an S3 service in memory. It keeps no versions and checks no signatures; package minio does both.
+package s3
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/johannesboyne/gofakes3"
+	"github.com/johannesboyne/gofakes3/backend/s3mem"
+
+	"skillclaw/test/fake/front"
+)
+
+// Start serves an empty bucket until the test ends.
+func Start(t testing.TB) *front.Server {
+	t.Helper()
+	s := front.New("us-east-1")
+	memory := s3mem.New() // it checks If-None-Match and stores under one lock
+	if err := memory.CreateBucket(s.Bucket); err != nil {
+		t.Fatal(err)
+	}
+	service := gofakes3.New(memory, gofakes3.WithoutVersioning()).Server()
+	s.Start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.Faults().IgnoreCondition {
+			r.Header.Del("If-None-Match")
+		}
+		service.ServeHTTP(w, r)
+	}))
+	return s
+}
