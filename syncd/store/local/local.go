@@ -1,4 +1,6 @@
 // Package local is a store in a directory, which several machines may share.
+// Other people can put anything there, so every path goes through an os.Root,
+// and nothing is opened in a way that would wait on a FIFO.
 package local
 
 import (
@@ -8,14 +10,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 	"syscall"
 
-	"github.com/fsnotify/fsnotify"
-
-	"skillclaw/platform/durable"
 	"skillclaw/syncd/store"
 )
 
@@ -31,7 +30,7 @@ func (s Store) Get(_ context.Context, key string, limit int64) ([]byte, error) {
 	}
 	defer root.Close()
 	f, err := root.OpenFile(key, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, fs.ErrNotExist) {
+	if absent(err) {
 		return nil, store.ErrNotFound
 	}
 	if err != nil {
@@ -39,10 +38,12 @@ func (s Store) Get(_ context.Context, key string, limit int64) ([]byte, error) {
 	}
 	defer f.Close()
 	info, err := f.Stat()
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if info.Size() > limit {
+	case !info.Mode().IsRegular():
+		return nil, s.notAFile(key)
+	case info.Size() > limit:
 		return nil, store.ErrTooLarge
 	}
 	data := make([]byte, info.Size())
@@ -52,30 +53,30 @@ func (s Store) Get(_ context.Context, key string, limit int64) ([]byte, error) {
 
 // Create implements store.Store.
 func (s Store) Create(_ context.Context, key string, data []byte) error {
-	path := filepath.Join(string(s), filepath.FromSlash(key))
-	mode, err := s.makeDir(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	err = durable.Create(path, data, mode&0o666)
-	if errors.Is(err, fs.ErrExist) {
+	return s.write(key, data, func(dir *os.Root, tmp, name string) error {
+		err := dir.Link(tmp, name)
+		if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		// A dangling link reads as missing, so a caller told that it exists would go round in circles.
+		if info, err := dir.Lstat(name); err == nil && !info.Mode().IsRegular() {
+			return s.notAFile(key)
+		}
 		return store.ErrExists
-	}
-	return err
+	})
 }
 
 // Put implements store.Store.
-func (s Store) Put(ctx context.Context, key string, data []byte) (string, error) {
-	path := filepath.Join(string(s), filepath.FromSlash(key))
-	mode, err := s.makeDir(filepath.Dir(path))
-	if err == nil {
-		err = durable.WriteFile(path, data, mode&0o666)
-	}
-	if err != nil {
-		return "", err
-	}
-	info, err := s.Stat(ctx, key)
-	return info.Tag, err
+func (s Store) Put(_ context.Context, key string, data []byte) (tag string, err error) {
+	err = s.write(key, data, func(dir *os.Root, tmp, name string) error {
+		info, err := stamp(dir, tmp) // once it has its name, it may be someone else's file
+		if err != nil {
+			return err
+		}
+		tag = describe(key, info).Tag
+		return dir.Rename(tmp, name)
+	})
+	return tag, err
 }
 
 // Stat implements store.Store.
@@ -86,17 +87,15 @@ func (s Store) Stat(_ context.Context, key string) (store.Info, error) {
 	}
 	defer root.Close()
 	info, err := root.Stat(key)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case absent(err):
 		return store.Info{}, store.ErrNotFound
-	}
-	if err != nil {
+	case err != nil:
 		return store.Info{}, err
+	case !info.Mode().IsRegular():
+		return store.Info{}, s.notAFile(key)
 	}
 	return describe(key, info), nil
-}
-
-func describe(key string, info fs.FileInfo) store.Info {
-	return store.Info{Key: key, Size: info.Size(), Tag: fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano()), Modified: info.ModTime()}
 }
 
 // List implements store.Store.
@@ -106,14 +105,15 @@ func (s Store) List(_ context.Context, prefix string) (found []store.Info, err e
 		return nil, err
 	}
 	defer root.Close()
-	err = fs.WalkDir(root.FS(), strings.TrimSuffix(prefix, "/"), func(key string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), ".tmp-") {
+	top := path.Clean(prefix)
+	err = fs.WalkDir(root.FS(), top, func(key string, entry fs.DirEntry, err error) error {
+		if err == nil && key != top && entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), tmpPrefix) {
 			var info fs.FileInfo
 			if info, err = entry.Info(); err == nil {
 				found = append(found, describe(key, info))
 			}
 		}
-		if errors.Is(err, fs.ErrNotExist) {
+		if absent(err) {
 			return nil
 		}
 		return err
@@ -122,15 +122,20 @@ func (s Store) List(_ context.Context, prefix string) (found []store.Info, err e
 	return found, err
 }
 
-// Delete implements store.Store.
+// Delete implements store.Store. It also removes the directories that it
+// empties, except the topmost, whose mode says who is in the group.
 func (s Store) Delete(_ context.Context, key string) error {
 	root, err := os.OpenRoot(string(s))
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	if err := root.Remove(key); !errors.Is(err, fs.ErrNotExist) {
+	if err := root.Remove(key); err != nil && !absent(err) {
 		return err
+	}
+	dir := path.Dir(key)
+	for strings.Contains(dir, "/") && removeEmpty(root, dir) == nil {
+		dir = path.Dir(dir)
 	}
 	return nil
 }
@@ -138,59 +143,14 @@ func (s Store) Delete(_ context.Context, key string) error {
 // DropOld implements store.Store.
 func (s Store) DropOld(context.Context, string) error { return nil }
 
-// makeDir makes a directory below the root and returns its mode. Directories
-// take their parent's mode whatever the umask, so that everyone who may write
-// to the root may write to the log.
-func (s Store) makeDir(dir string) (fs.FileMode, error) {
-	info, err := os.Stat(dir)
-	if err == nil {
-		return info.Mode(), nil
-	}
-	if !errors.Is(err, fs.ErrNotExist) || dir == filepath.Clean(string(s)) {
-		return 0, err
-	}
-	mode, err := s.makeDir(filepath.Dir(dir))
-	if err != nil {
-		return 0, err
-	}
-	if err := os.Mkdir(dir, mode.Perm()); err != nil && !errors.Is(err, fs.ErrExist) {
-		return 0, err
-	}
-	_ = os.Chmod(dir, mode) // refused to the loser of a race, and by shares that have no modes
-	return mode, durable.SyncDir(filepath.Dir(dir))
+func describe(key string, info fs.FileInfo) store.Info {
+	return store.Info{Key: key, Size: info.Size(), Tag: fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano()), Modified: info.ModTime()}
 }
 
-// Watch implements store.Watcher.
-func (s Store) Watch(ctx context.Context, prefix string) (<-chan struct{}, error) {
-	dir := filepath.Join(string(s), filepath.FromSlash(prefix))
-	if _, err := s.makeDir(dir); err != nil {
-		return nil, err
-	}
-	w, err := fsnotify.NewWatcher()
-	if err != nil {
-		return nil, err
-	}
-	if err := w.Add(dir); err != nil {
-		return nil, errors.Join(fmt.Errorf("watch %s: %w", dir, err), w.Close())
-	}
-	created := make(chan struct{}, 1)
-	go func() {
-		defer w.Close()
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-w.Errors: //nolint:errcheck // events were lost, so look
-			case event := <-w.Events:
-				if !event.Has(fsnotify.Create) || strings.HasPrefix(filepath.Base(event.Name), ".") {
-					continue
-				}
-			}
-			select {
-			case created <- struct{}{}:
-			default:
-			}
-		}
-	}()
-	return created, nil
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func (s Store) notAFile(key string) error {
+	return fmt.Errorf("%q in %s is not a regular file; remove it", key, s)
 }

@@ -15,7 +15,7 @@ import (
 	"skillclaw/syncd/store/internal/bucket"
 )
 
-const pageSize = 1000 // the most that OSS allows; its default is 100
+const pageSize = 999 // just within the limit; the default is 100
 
 // errDeleted is not mended here, since that would erase the history that the bucket's owner chose to keep.
 const errDeleted bucket.Permanent = "it was deleted, and a versioned OSS bucket can't safely create it again; restore it, or delete all its versions"
@@ -96,7 +96,7 @@ func (a api) Objects(ctx context.Context, prefix string, from bucket.Cursor) (bu
 }
 
 func (a api) Versions(ctx context.Context, prefix string, from bucket.Cursor) (bucket.Page[bucket.Version], error) {
-	options := with(ctx, oss.Prefix(prefix), oss.MaxKeys(pageSize-1)) // this listing is documented to take less than 1,000
+	options := with(ctx, oss.Prefix(prefix), oss.MaxKeys(pageSize))
 	if from.Token != "" {
 		options = append(options, oss.KeyMarker(from.Token), oss.VersionIdMarker(from.Version))
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"time"
 
 	"skillclaw/syncd/store"
@@ -14,6 +15,8 @@ import (
 const (
 	maxTries   = 5
 	firstPause = 50 * time.Millisecond // it doubles, so the pauses add up to about a second
+
+	throttledPause = 500 * time.Millisecond // R2 takes one write a second to each key
 )
 
 // call sends a request until the answer is final, and gives up once nothing has moved for s.Patience.
@@ -42,6 +45,9 @@ func retry(ctx context.Context, deadline time.Time, request func(context.Context
 		err := request(ctx)
 		if err == nil || !passing(err) || try == maxTries || time.Now().After(deadline) {
 			return err
+		}
+		if r, ok := errors.AsType[*Refusal](err); ok && r.Status == http.StatusTooManyRequests {
+			pause = max(pause, throttledPause)
 		}
 		select {
 		case <-ctx.Done():
