@@ -1,0 +1,152 @@
+package nacos
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Nacos replaces every front matter line whose key is name or version, however
+// it is indented, with an unindented one of its own. It also fills in a bare
+// "description:" and drops blank lines at the end. So the author's lines are
+// sent in forms that it leaves alone and that mean the same to YAML:
+//
+//	name: pdf
+//	#skillclaw: name: "PDF tools"
+//	version: 0.0.4
+//	#skillclaw: version: 1.0
+//	metadata:
+//	  "version": 2 #skillclaw
+//	#skillclaw uploaded 0.0.4 5e0c1d7a9b3f2c48
+//
+// They are in the file so that they survive an edit by any other client.
+const (
+	savedPrefix  = "#skillclaw: "
+	markedSuffix = " #skillclaw"
+	unnamedLine  = "#skillclaw unnamed"
+	stampFormat  = "#skillclaw uploaded %s %s"
+)
+
+// stamp is the number that an upload asked for and the content that it had.
+type stamp struct{ number, content string }
+
+// document is a normalized SKILL.md, split where Nacos splits it.
+type document struct {
+	front []string
+	rest  string // from the newline before the closing fence
+}
+
+func parseDocument(text []byte) (document, error) {
+	inside, opened := strings.CutPrefix(string(text), "---\n")
+	end := strings.Index(inside, "\n---")
+	if !opened || end < 0 {
+		return document{}, errors.New("Nacos needs front matter between two lines of exactly ---")
+	}
+	return document{strings.Split(inside[:end], "\n"), inside[end:]}, nil
+}
+
+func (d document) bytes() []byte { return []byte("---\n" + strings.Join(d.front, "\n") + d.rest) }
+
+// keyOf returns the key that Nacos reads in a line.
+func keyOf(line string) string {
+	if key, _, ok := strings.Cut(line, ":"); ok {
+		return strings.TrimSpace(key)
+	}
+	return ""
+}
+
+func rewritten(key string) bool { return key == "name" || key == "version" }
+
+// version returns the author's own version number.
+func (d document) version() string {
+	for _, line := range d.front {
+		if value, ok := strings.CutPrefix(line, "version:"); ok {
+			return strings.Trim(value, ` "'`)
+		}
+	}
+	return ""
+}
+
+// protect returns the document to upload. restore undoes it, before or after Nacos has had it.
+func (d document) protect(name string, s stamp) document {
+	own := map[string]string{"name": "name: " + name, "version": "version: " + s.number}
+	var front []string
+	for i, line := range d.front {
+		switch key := keyOf(line); {
+		case line == own["name"] && line != "":
+			front, own[key] = append(front, line), ""
+		case rewritten(key) && strings.HasPrefix(line, key):
+			if own[key] != "" {
+				front, own[key] = append(front, own[key]), ""
+			}
+			front = append(front, savedPrefix+line)
+		case rewritten(key):
+			front = append(front, strings.Replace(line, key, `"`+key+`"`, 1)+markedSuffix)
+		case strings.HasPrefix(line, "#skillclaw") || strings.HasSuffix(line, markedSuffix):
+			front = append(front, savedPrefix+line)
+		case strings.TrimSpace(line) == "description:" || line == "" && i == len(d.front)-1:
+			front = append(front, line+markedSuffix)
+		default:
+			front = append(front, line)
+		}
+	}
+	if own["name"] != "" {
+		front = append(front, own["name"], unnamedLine)
+	}
+	if own["version"] != "" {
+		front = append(front, own["version"])
+	}
+	return document{append(front, fmt.Sprintf(stampFormat, s.number, s.content)), d.rest}
+}
+
+var quotedKey = regexp.MustCompile(`^(\s+)"(name|version)"`)
+
+// restore returns the document without what Nacos and protect added.
+func (d document) restore() (document, stamp) {
+	named := slices.ContainsFunc(d.front, func(line string) bool {
+		saved, ok := strings.CutPrefix(line, savedPrefix)
+		return line == unnamedLine || ok && keyOf(saved) == "name"
+	})
+	var front []string
+	var s stamp
+	for _, line := range d.front {
+		switch key := keyOf(line); {
+		case strings.HasPrefix(line, savedPrefix):
+			front = append(front, strings.TrimPrefix(line, savedPrefix))
+		case strings.HasPrefix(line, "#skillclaw "):
+			_, _ = fmt.Sscanf(line, stampFormat, &s.number, &s.content) // any other such line says nothing more
+		case strings.HasSuffix(line, markedSuffix):
+			front = append(front, quotedKey.ReplaceAllString(strings.TrimSuffix(line, markedSuffix), "$1$2"))
+		case !rewritten(key) || !strings.HasPrefix(line, key):
+			front = append(front, line)
+		case key == "name" && !named:
+			front, named = append(front, line), true
+		}
+	}
+	return document{front, d.rest}, s
+}
+
+// refill is for a document that was uploaded unprotected. Nacos rewrites lines
+// in place, so if an earlier document has as many with that key, they go back.
+func (d document) refill(earlier document) document {
+	front := slices.Clone(d.front)
+	for _, key := range []string{"name", "version"} {
+		if slots, lines := d.indexes(key), earlier.indexes(key); len(slots) == len(lines) {
+			for i, slot := range slots {
+				front[slot] = savedPrefix + earlier.front[lines[i]]
+			}
+		}
+	}
+	return document{front, d.rest}
+}
+
+func (d document) indexes(key string) (found []int) {
+	for i, line := range d.front {
+		if keyOf(line) == key {
+			found = append(found, i)
+		}
+	}
+	return found
+}

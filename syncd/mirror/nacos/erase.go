@@ -1,0 +1,75 @@
+package nacos
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"skillclaw/fs/skill"
+	"skillclaw/syncd/group"
+	"skillclaw/syncd/mirror"
+)
+
+// Erase implements mirror.Mirror. Nacos deletes only whole skills, so one that
+// holds purged content loses all its versions, once the log has what it should.
+func (m *Mirror) Erase(ctx context.Context, log mirror.Log, purge group.Purge) error {
+	p, err := m.begin(ctx, log, false)
+	if err != nil {
+		return err
+	}
+	for _, name := range purge.Names {
+		if err := p.newVisit(name).erase(ctx, purge.Hashes); err != nil {
+			return fmt.Errorf("erase %s from Nacos: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (v *visit) erase(ctx context.Context, purged []skill.Hash) error {
+	if err := v.absorb(ctx, []*visit{v}); err != nil || v.fault != nil {
+		return cmp.Or(err, v.fault)
+	}
+	tainted := len(v.remote.Versions) >= maxListed // what is not listed can't be cleared
+	var unlogged version
+	for i, c := range v.remote.Versions {
+		e, err := v.edition(ctx, c)
+		if err != nil {
+			return err
+		}
+		tainted = tainted || v.taints(e, purged)
+		delete(v.bundles, c.Number)
+		ahead := c.Number == v.remote.working() || c.Status == statusOnline && i > v.remote.index(v.remote.Labels[v.label])
+		if ahead && !v.logged(e) {
+			unlogged = c
+		}
+	}
+	if !tainted {
+		return nil
+	}
+	if unlogged.Number != "" {
+		return fmt.Errorf("that would delete version %s (%s), which only Nacos has; publish it, delete it or take it offline", unlogged.Number, unlogged.Status)
+	}
+	v.notes.skills[v.name] = note{Floor: v.remote.highest(v.note.Floor), Public: v.remote.Scope == scopePublic}
+	if err := v.notes.save(ctx); err != nil {
+		return err
+	}
+	switch now, err := v.api.detail(ctx, v.name); {
+	case err != nil:
+		return err
+	case !slices.Equal(now.Versions, v.remote.Versions):
+		return fmt.Errorf("someone has just written to %s, so it will be tried again", v.name)
+	}
+	return v.api.deleteSkill(ctx, v.name)
+}
+
+// taints reports whether an edition has a purged file, as Nacos holds it or as it was logged.
+func (v *visit) taints(e edition, purged []skill.Hash) bool {
+	has := func(tree skill.Tree) bool {
+		return slices.ContainsFunc(tree, func(f skill.File) bool { return slices.Contains(purged, f.Hash) })
+	}
+	if b := v.bundles[e.Number]; b != nil && has(b.tree) {
+		return true
+	}
+	return slices.ContainsFunc(v.history, func(c group.Change) bool { return holds(c, e) && has(c.Files) })
+}

@@ -1,0 +1,113 @@
+package nacos
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"skillclaw/syncd/group"
+	"skillclaw/syncd/store"
+)
+
+const (
+	notesFormat  = 1
+	maxNotesSize = 128 << 20
+)
+
+// note is what the last visit to a skill found. Losing it costs a download, and at worst one upload.
+type note struct {
+	Seen    string    `json:"seen,omitempty"` // the skill needs no visit while its state is this
+	Until   time.Time `json:"until,omitzero"` // or until then, if this is set
+	Problem string    `json:"problem,omitempty"`
+
+	Labelled edition `json:"labelled,omitzero"`
+	Newest   edition `json:"newest,omitzero"`
+	Passed   string  `json:"passed,omitempty"` // the last online version; none up to it is imported unless it gets the label
+	Flaw     string  `json:"flaw,omitempty"`   // what was wrong with the labelled version when it was imported
+
+	Offered offer  `json:"offered,omitzero"`
+	Pending bool   `json:"pending,omitempty"` // an upload has further to go
+	Retired string `json:"retired,omitempty"` // the ID of the removal that took the skill offline
+
+	// What an erased skill has again when it returns.
+	Floor  string `json:"floor,omitempty"` // its highest number
+	Public bool   `json:"public,omitempty"`
+}
+
+// edition is what a version in Nacos holds. The zero edition stands for an absent one.
+type edition struct {
+	Number  string `json:"number"`
+	Created int64  `json:"created"`
+	Content string `json:"content,omitempty"`
+	Merged  bool   `json:"merged,omitempty"`  // a mirror uploaded it, so it follows the versions before it
+	Draft   bool   `json:"draft,omitempty"`   // it may have changed since
+	Invalid string `json:"invalid,omitempty"` // why it is no skill
+}
+
+// offer is the last version of the log that was seen in Nacos.
+type offer struct {
+	Head   string `json:"head"`           // its ID in the log
+	Number string `json:"number"`         // its number in Nacos
+	Over   string `json:"over,omitempty"` // the number that had the label then
+}
+
+type notesObject struct {
+	Format int             `json:"format"`
+	Scope  string          `json:"scope"` // namespace and label
+	Skills map[string]note `json:"skills"`
+}
+
+// notebook keeps the notes in the log's store, for whichever member runs the next pass.
+type notebook struct {
+	store  store.Store
+	key    string
+	scope  string
+	skills map[string]note
+	tag    string // of the stored object
+	stored []byte
+}
+
+func newNotebook(st store.Store, key, scope string) *notebook {
+	return &notebook{store: st, key: key, scope: scope, skills: map[string]note{}}
+}
+
+// load takes the stored notes if another member has written them.
+func (n *notebook) load(ctx context.Context) error {
+	info, err := n.store.Stat(ctx, n.key)
+	if err == nil && info.Tag == n.tag {
+		return nil
+	}
+	var data []byte
+	if err == nil {
+		data, err = n.store.Get(ctx, n.key, maxNotesSize)
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrTooLarge) {
+		return err
+	}
+	var object notesObject
+	err = json.Unmarshal(data, &object)
+	if object.Format > notesFormat {
+		return fmt.Errorf("%s: %w", n.key, group.ErrNewerFormat)
+	}
+	n.tag, n.stored = info.Tag, data
+	if err == nil && object.Scope == n.scope && object.Skills != nil {
+		n.skills = object.Skills
+	}
+	return nil
+}
+
+// save stores the notes if they have changed.
+func (n *notebook) save(ctx context.Context) error {
+	data, err := json.Marshal(notesObject{notesFormat, n.scope, n.skills})
+	if err != nil || bytes.Equal(data, n.stored) || len(n.skills) == 0 && n.stored == nil {
+		return err
+	}
+	tag, err := n.store.Put(ctx, n.key, data)
+	if err == nil {
+		n.tag, n.stored = tag, data
+	}
+	return err
+}

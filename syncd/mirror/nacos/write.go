@@ -1,0 +1,262 @@
+package nacos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"skillclaw/fs/skill"
+	"skillclaw/syncd/group"
+)
+
+// write is one call that changes a skill in Nacos.
+type write func() error
+
+// advance makes the next write that brings the skill nearer to the log, if there is one.
+func (v *visit) advance(ctx context.Context) error {
+	next, err := v.plan(ctx)
+	if next == nil {
+		return err
+	}
+	if v.readOnly {
+		v.unfinished = true
+		return nil
+	}
+	err = next()
+	if !v.stumbled && refused(err, http.StatusBadRequest, http.StatusNotFound, http.StatusConflict) && v.moved(ctx) {
+		v.stumbled, err = true, nil
+	}
+	v.wrote = err == nil
+	return err
+}
+
+// moved reports whether someone has written to the skill since it was read.
+func (v *visit) moved(ctx context.Context) bool {
+	now, err := v.api.detail(ctx, v.name)
+	return err == nil && now.fingerprint() != v.remote.fingerprint()
+}
+
+func (v *visit) plan(ctx context.Context) (write, error) {
+	switch {
+	case v.head == nil:
+		return nil, nil
+	case v.head.Removed || v.head.Private:
+		return v.retire(ctx), nil
+	case v.remote.Name == "":
+		v.note.Labelled, v.note.Newest, v.note.Offered = edition{}, edition{}, offer{}
+		return v.upload(ctx, "")
+	case !v.remote.Enabled && v.restored():
+		return func() error { return v.api.enable(ctx, v.name, true) }, nil
+	case v.note.Public && v.remote.Scope != scopePublic:
+		return func() error { return v.api.makePublic(ctx, v.name) }, nil
+	}
+	v.note.Retired, v.note.Public = "", false
+
+	var newest version
+	if n := len(v.remote.Versions); n > 0 {
+		newest = v.remote.Versions[n-1]
+		if working := v.remote.find(v.remote.working()); working.Number != "" {
+			newest = working
+		}
+	}
+	if v.isHead(v.labelled()) {
+		v.noteOffer(v.note.Labelled.Number)
+		v.note.Pending = false
+		return nil, nil
+	}
+	if newest.Number != "" {
+		e, err := v.edition(ctx, newest)
+		if err != nil {
+			return nil, err
+		}
+		if v.note.Newest = e; v.isHead(e) {
+			return v.promote(ctx, newest)
+		}
+	}
+	return v.replace(ctx, newest)
+}
+
+// labelled returns the edition that readers of the label get.
+func (v *visit) labelled() edition {
+	if v.note.Labelled.Number != v.remote.Labels[v.label] {
+		return edition{}
+	}
+	return v.note.Labelled
+}
+
+func (v *visit) isHead(e edition) bool {
+	return e.Content == contentOf(v.head.Files) || v.head.Source == group.Source{Mirror: mirrorName, ID: e.Content}
+}
+
+func (v *visit) noteOffer(number string) {
+	v.note.Offered = offer{Head: v.head.ID, Number: number, Over: v.remote.Labels[v.label]}
+}
+
+// retire takes the skill offline, once for each removal, so that whoever puts it back has the last word.
+func (v *visit) retire(ctx context.Context) write {
+	v.note.Pending = false
+	if !v.remote.Enabled || v.note.Retired == v.head.ID {
+		v.note.Retired = v.head.ID
+		return nil
+	}
+	return func() error { return v.api.enable(ctx, v.name, false) }
+}
+
+// restored reports whether this log took the skill offline. Anyone else's doing stands.
+func (v *visit) restored() bool {
+	if v.note.Retired != "" || v.note.Offered != (offer{}) {
+		return v.note.Retired != ""
+	}
+	return slices.ContainsFunc(v.history, func(c group.Change) bool { return c.Removed || c.From == v.name })
+}
+
+// promote takes the version that holds the head as far as the publish mode says.
+func (v *visit) promote(ctx context.Context, own version) (write, error) {
+	v.noteOffer(own.Number)
+	fresh := v.sent == v.note.Newest.Content // a replaced draft keeps its predecessor's verdict
+	switch verdict := own.verdict(); {
+	case own.Status == statusDraft && v.mode != modeDraft && (verdict == "" || fresh):
+		if ours, err := v.ours(ctx, own); !ours {
+			return nil, err
+		}
+		return func() error {
+			v.sent, v.note.Pending = "", true
+			return v.api.submit(ctx, v.name, own.Number)
+		}, nil
+	case verdict == verdictRejected && !fresh:
+		return nil, problem{fmt.Errorf("version %s was rejected in review; the next edit will be offered in its place", own.Number)}
+	case own.inReview():
+		v.unfinished = true
+		return nil, nil
+	case v.mode != modeDirect:
+	case own.Status == statusReviewing || own.Status == statusReviewed:
+		return func() error {
+			v.note.Pending = true
+			return v.api.publish(ctx, v.name, own.Number, true)
+		}, nil
+	case own.Status == statusOnline && v.label != latest && (v.note.Pending || v.remote.Labels[v.label] == ""):
+		return func() error { return v.api.label(ctx, v.remote.summary, v.label, own.Number) }, nil
+	}
+	v.note.Pending = false
+	return nil, nil
+}
+
+// replace offers the head, which neither the labelled version nor the newest holds.
+func (v *visit) replace(ctx context.Context, newest version) (write, error) {
+	labelled, offered := v.labelled(), v.note.Offered
+	if offered.Head != v.head.ID {
+		offered = offer{}
+	}
+	switch {
+	case newest.Number != labelled.Number && v.remote.find(offered.Number).Status == statusOnline:
+		return nil, nil // it is there for whoever moves the label
+	case !v.remote.Enabled:
+		return nil, problem{errors.New("it is offline in Nacos, so this version is not uploaded until someone puts it online")}
+	case v.remote.working() != "":
+		return v.reclaim(ctx, newest)
+	case labelled.Invalid != "" && offered != offer{}:
+		return nil, nil
+	case labelled.Merged && v.overtaken(labelled) || offered != offer{} && (labelled.Merged || offered.Over == labelled.Number):
+		if v.remote.index(offered.Number) < 0 && offered != (offer{}) {
+			return nil, problem{fmt.Errorf("version %s was deleted in Nacos; the next edit will be offered in its place", offered.Number)}
+		}
+		return nil, problem{fmt.Errorf("version %s in Nacos conflicts with the one here, or undoes it; roll back to it, or edit the skill to publish this one", labelled.Number)}
+	}
+	return v.upload(ctx, "")
+}
+
+// overtaken reports whether the head came from Nacos, or was here before an edition that did not merge into it.
+func (v *visit) overtaken(e edition) bool {
+	if v.head.Source.Mirror == mirrorName && !strings.HasSuffix(v.head.Source.ID, mendedSuffix) {
+		return true
+	}
+	at := slices.IndexFunc(v.history, func(c group.Change) bool { return c.ID == v.head.ID })
+	return at >= 0 && slices.ContainsFunc(v.history[at+1:], func(c group.Change) bool { return holds(c, e) })
+}
+
+// reclaim puts the head in place of the working version, if nothing is lost by it.
+func (v *visit) reclaim(ctx context.Context, working version) (write, error) {
+	if b := v.bundles[working.Number]; b != nil && v.sent != "" && b.stamp.content == v.sent && contentOf(b.tree) != v.sent {
+		changed := strings.Join(skill.Changed(bare(v.head.Files), b.tree), ", ")
+		if err := v.api.deleteDraft(ctx, v.name); err != nil {
+			return nil, err
+		}
+		remote, err := v.api.detail(ctx, v.name)
+		if err != nil {
+			return nil, err
+		}
+		v.remote = remote
+		return nil, problem{fmt.Errorf("this Nacos does not keep %s intact, so the upload was withdrawn", changed)}
+	}
+	switch ours, err := v.ours(ctx, working); {
+	case err != nil:
+		return nil, err
+	case !ours:
+		return nil, problem{fmt.Errorf("someone else's version %s is waiting in Nacos (%s); this one follows once that is published or deleted", working.Number, working.Status)}
+	case working.Status == statusDraft:
+		return v.upload(ctx, working.Number)
+	case working.verdict() == verdictRejected:
+		return func() error { return v.api.redraft(ctx, v.name, working.Number) }, nil
+	case working.inReview():
+		v.unfinished = true
+	case v.mode == modeDirect:
+		return func() error { return v.api.publish(ctx, v.name, working.Number, true) }, nil
+	}
+	return nil, problem{fmt.Errorf("version %s is waiting in Nacos (%s); this one follows once that is published", working.Number, working.Status)}
+}
+
+// ours reports whether a mirror uploaded the working version from a version that this log has.
+func (v *visit) ours(ctx context.Context, working version) (bool, error) {
+	e := v.note.Newest
+	if !v.logged(e) || e.Merged {
+		return v.logged(e), nil
+	}
+	// Either Nacos gave it another number than it asked for, or someone has begun a draft from a copy of that number.
+	b, err := v.bundle(ctx, working.Number)
+	if err != nil || b.stamp.content != e.Content {
+		return false, err
+	}
+	asked := v.remote.find(b.stamp.number)
+	if asked.Number == "" {
+		return true, nil
+	}
+	original, err := v.edition(ctx, asked)
+	return err == nil && original.Content != e.Content, err
+}
+
+// upload sends the head as a new draft, or in place of the given one.
+func (v *visit) upload(ctx context.Context, draft string) (write, error) {
+	tree := v.head.Files
+	if err := checkFit(v.name, tree); err != nil {
+		return nil, problem{err}
+	}
+	text, err := v.log.Blob(tree.Get(skill.Entrypoint).Hash)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := parseDocument(text)
+	if err != nil {
+		return nil, problem{err}
+	}
+	if v.sent == contentOf(tree) {
+		return nil, problem{errors.New("Nacos took the upload, but does not show it to this account")}
+	}
+	s := stamp{draft, contentOf(tree)}
+	if draft == "" {
+		s.number = nextNumber(v.remote.highest(v.note.Floor), doc.version())
+	}
+	return func() error {
+		archive, err := pack(v.name, tree, doc.protect(v.name, s), v.log)
+		if err != nil {
+			return err
+		}
+		if err := v.api.upload(ctx, v.name, s.number, archive, draft != ""); err != nil {
+			return err
+		}
+		v.sent, v.note.Newest = s.content, edition{}
+		return nil
+	}, nil
+}
