@@ -77,6 +77,9 @@ func (p *pass) putFiles(ctx context.Context, to folder, files []file) error {
 
 // restore makes a skill's latest files those of a version, taking any that differ from its copy.
 func (p *pass) restore(ctx context.Context, name string, r record) error {
+	if r.check() != nil {
+		return errGone
+	}
 	to := p.latest(name)
 	return each(ctx, filesAtOnce, r.files(), func(ctx context.Context, f file) error {
 		if _, err := p.fetch(ctx, r, f, to); !errors.Is(err, errGone) {

@@ -23,6 +23,8 @@ import (
 )
 
 const (
+	mirrorName = "skillclaw"
+
 	skillsAtOnce = 16
 	filesAtOnce  = 4 // of each skill
 
@@ -45,8 +47,6 @@ func New(st store.Store, prefix string) *Mirror {
 
 // Name implements mirror.Mirror.
 func (*Mirror) Name() string { return mirrorName }
-
-const mirrorName = "skillclaw"
 
 // Mark implements mirror.Mirror. It is the manifest's tag. Our manifest may
 // have replaced one that was pushed an instant before, and that push then shows

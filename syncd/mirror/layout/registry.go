@@ -53,7 +53,8 @@ func parseRegistry(data []byte) (r registry, whole bool) {
 
 // get returns a skill's listing, which is zero if there is none.
 func (r registry) get(name string) (l listing) {
-	if json.Unmarshal(r[name], &l.SkillID) == nil { // once, a listing was the id alone
+	if bytes.HasPrefix(r[name], []byte(`"`)) { // once, a listing was the id alone
+		decode(r[name], &l.SkillID)
 		l.Version = 1
 		return l
 	}

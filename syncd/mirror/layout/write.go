@@ -37,7 +37,7 @@ func (p *pass) writeAll(ctx context.Context) error {
 		case p.invalid[name] && (head.Seq <= p.Since || imported(head)):
 			// Python clients may be using it, so only a new edit of ours replaces it.
 		case head.Live():
-			if e == nil || !e.record().is(head) || head.Seq > p.Since || p.registry.get(name).Version < e.Version {
+			if p.inDoubt(name) {
 				updates = append(updates, &update{name: name, head: head})
 			}
 		case e != nil:
@@ -81,30 +81,41 @@ func (p *pass) writeChunk(ctx context.Context, updates []*update) error {
 	return p.save(ctx)
 }
 
+// inDoubt reports whether the layout may differ from a live head.
+func (p *pass) inDoubt(name string) bool {
+	head, e := p.heads[name], p.manifest[name]
+	if e == nil || !e.record().is(head) || p.registry.get(name).lags(e, head) {
+		return true
+	}
+	// Python clients pull the latest files unchecked, and those of an entry that
+	// we did not write for this head may have been overwritten in a race.
+	return head.Seq > p.Since && (imported(head) || e.Time != timestamp(head))
+}
+
+// lags reports whether the registry disagrees with a head's entry. The next
+// push takes its number from there, and would overwrite a version's copy.
+func (l listing) lags(e *entry, head *group.Head) bool {
+	latest := l.latest()
+	return l.Version < e.Version || latest.published() && !latest.is(head)
+}
+
 // write puts a skill's files in place, and says in u what the index needs.
 func (p *pass) write(ctx context.Context, u *update) (err error) {
 	e, l := p.manifest[u.name], p.registry.get(u.name)
-	if e != nil && e.record().is(u.head) {
-		return p.keep(ctx, u, *e, l)
+	if err := p.mend(ctx, u, e, l); !errors.Is(err, errGone) {
+		return err
 	}
-	// Most often the manifest was overwritten by an old one, and the rest is as it should be.
-	if latest := l.latest(); latest.is(u.head) && latest.Version == l.Version && latest.check() == nil {
-		if err = p.restore(ctx, u.name, latest); err == nil {
-			u.entry, err = p.newEntry(u, latest)
-		}
-		if !errors.Is(err, errGone) {
-			return err
-		}
+	r := record{
+		Version: max(u.head.Version, l.Version+1), DocHash: u.head.Files.Get(skill.Entrypoint).Hash.String(),
+		Time: timestamp(u.head), Action: actionPush, bundle: bundleOf(u.head.Files),
 	}
-	b := bundleOf(u.head.Files)
-	r := record{max(u.head.Version, l.Version+1), u.head.Files.Get(skill.Entrypoint).Hash.String(), u.head.Time.UTC().Format(timeFormat), actionPush, b}
 	if e != nil {
 		r.Version = max(r.Version, e.Version+1)
 	}
 	if r.Version, err = p.writeCopy(ctx, u.name, r); err != nil {
 		return err
 	}
-	if err := p.writeLatest(ctx, u.name, b); err != nil {
+	if err := p.writeLatest(ctx, u.name, r.bundle); err != nil {
 		return err
 	}
 	u.fresh = &r
@@ -112,23 +123,26 @@ func (p *pass) write(ctx context.Context, u *update) (err error) {
 	return err
 }
 
-// keep mends what is around an entry that has the head's files.
-func (p *pass) keep(ctx context.Context, u *update, e entry, l listing) error {
-	r := e.record()
-	if l.Version < e.Version { // the next push would overwrite this version's copy
-		u.fresh = &r
-	}
-	switch {
-	case u.head.Seq <= p.Since:
-	case imported(u.head) && r.check() == nil:
-		// The push may have raced another, or us, for the latest files, which Python clients pull unchecked.
-		if err := p.restore(ctx, u.name, r); !errors.Is(err, errGone) {
+// mend goes by the manifest's or the registry's last version, if that is the
+// head, so that it keeps its number and its bytes. Otherwise it returns errGone.
+func (p *pass) mend(ctx context.Context, u *update, e *entry, l listing) (err error) {
+	switch latest := l.latest(); {
+	case e != nil && e.record().is(u.head) && (e.Version >= l.Version || !latest.published()):
+		r := e.record()
+		if l.lags(e, u.head) {
+			u.fresh = &r
+		}
+		if moved := *e; u.head.Place != "" && !imported(u.head) && e.Category != category(u.head) {
+			moved.Category, u.entry = category(u.head), &moved
+		}
+		return p.restore(ctx, u.name, r)
+	case latest.is(u.head) && latest.Version == l.Version:
+		if u.entry, err = p.newEntry(u, latest); err != nil {
 			return err
 		}
-	case u.head.Place != "" && e.Category != category(u.head):
-		e.Category, u.entry = category(u.head), &e
+		return p.restore(ctx, u.name, latest)
 	}
-	return nil
+	return errGone
 }
 
 // lineBreaks are the characters, unescaped in its own JSON, at which a Python client splits the manifest.
@@ -141,6 +155,8 @@ func (p *pass) newEntry(u *update, r record) (*entry, error) {
 		Description: lineBreaks.Replace(header.Description), Category: category(u.head),
 	}, err
 }
+
+func timestamp(head *group.Head) string { return head.Time.UTC().Format(timeFormat) }
 
 func imported(head *group.Head) bool { return head.Source.Mirror == mirrorName }
 
