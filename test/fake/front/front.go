@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -41,6 +42,7 @@ type Faults struct {
 	Latency         time.Duration // wait before each request
 	IgnoreCondition bool          // let a conditional write overwrite
 	RejectCondition bool          // answer a conditional write with NotImplemented
+	PageSize        int           // cut listings into pages this short
 	DropReplies     int           // carry out this many writes, and cut the connection instead of answering
 	Refuse          int           // answer this many requests with Status and Code
 	Status          int
@@ -165,6 +167,21 @@ func describe(r *http.Request) Request {
 		return Request{"LIST", query.Get("prefix")}
 	}
 	return Request{r.Method, key}
+}
+
+// Tamper applies the faults that change what a request asks for, and reports whether it did.
+func (s *Server) Tamper(r *http.Request) bool {
+	switch f := s.Faults(); {
+	case f.IgnoreCondition && r.Header.Get("If-None-Match") != "":
+		r.Header.Del("If-None-Match")
+	case f.PageSize > 0 && describe(r).Method == "LIST":
+		query := r.URL.Query()
+		query.Set("max-keys", strconv.Itoa(f.PageSize))
+		r.URL.RawQuery = query.Encode()
+	default:
+		return false
+	}
+	return true
 }
 
 // Split returns what a request's path names.

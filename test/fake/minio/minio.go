@@ -119,17 +119,17 @@ func freeAddress(t testing.TB) string {
 	return l.Addr().String()
 }
 
-// proxy passes requests on as they were signed.
+// proxy passes requests on as they were signed, unless a fault has changed them.
 func (s *Server) proxy(t testing.TB) http.Handler {
-	transport := &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true}
+	transport := &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true, ExpectContinueTimeout: time.Minute}
 	t.Cleanup(transport.CloseIdleConnections)
 	return &httputil.ReverseProxy{
 		Transport: transport,
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(&url.URL{Scheme: "http", Host: strings.TrimPrefix(s.Direct, "http://")})
 			r.Out.Host = r.In.Host
-			if s.Faults().IgnoreCondition {
-				if err := s.dropCondition(r.Out); err != nil {
+			if s.Tamper(r.Out) {
+				if err := s.sign(r.Out); err != nil {
 					t.Error(err)
 				}
 			}
@@ -138,9 +138,7 @@ func (s *Server) proxy(t testing.TB) http.Handler {
 	}
 }
 
-// dropCondition signs the request again, since the client's signature covers the condition.
-func (s *Server) dropCondition(r *http.Request) error {
-	r.Header.Del("If-None-Match")
+func (s *Server) sign(r *http.Request) error {
 	keys := aws.Credentials{AccessKeyID: s.AccessKeyID, SecretAccessKey: s.SecretAccessKey}
 	signer := v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
 	return signer.SignHTTP(r.Context(), keys, r, r.Header.Get("X-Amz-Content-Sha256"), "s3", s.Region, time.Now())

@@ -97,6 +97,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) *refusal {
 	if refused := s.authenticate(r); refused != nil {
 		return refused
 	}
+	s.Tamper(r)
 	switch query := r.URL.Query(); {
 	case r.Method == http.MethodGet && key == "" && query.Has("versions"):
 		return s.listVersions(w, query)

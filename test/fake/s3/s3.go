@@ -21,9 +21,11 @@ func Start(t testing.TB) *front.Server {
 	}
 	service := gofakes3.New(memory, gofakes3.WithoutVersioning()).Server()
 	s.Start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.Faults().IgnoreCondition {
-			r.Header.Del("If-None-Match")
+		if bucket, _ := front.Split(r); bucket != s.Bucket {
+			front.Refuse(w, r, http.StatusNotFound, "NoSuchBucket") // gofakes3 doesn't look for every request
+			return
 		}
+		s.Tamper(r)
 		service.ServeHTTP(w, r)
 	}))
 	return s

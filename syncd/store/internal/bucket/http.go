@@ -74,8 +74,12 @@ func watch(ctx context.Context, patience time.Duration) (_ context.Context, stop
 // watched is a transport that reports its progress to watch.
 type watched struct{ http.RoundTripper }
 
-// maxErrorBody bounds what the SDKs would read whole.
-const maxErrorBody = 64 << 10
+const (
+	maxErrorBody = 64 << 10 // the SDKs would read any amount
+
+	// A larger upload asks first, since a server that refuses it midway may hang up before its answer is read.
+	maxUnannounced = 128 << 10
+)
 
 func (w watched) RoundTrip(req *http.Request) (*http.Response, error) {
 	moved, ok := req.Context().Value(progressKey{}).(func())
@@ -87,6 +91,9 @@ func (w watched) RoundTrip(req *http.Request) (*http.Response, error) {
 		req.Body = nil // or it would be sent in chunks, with no length
 	} else {
 		req.Body = watchedBody{req.Body, moved}
+	}
+	if req.ContentLength > maxUnannounced {
+		req.Header.Set("Expect", "100-continue")
 	}
 	resp, err := w.RoundTripper.RoundTrip(req)
 	if err != nil {
