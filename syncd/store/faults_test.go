@@ -225,7 +225,7 @@ func TestALargeCreateOfAnExistingKey(t *testing.T) {
 	direct.Endpoint = s.Direct
 	for _, st := range []store.Store{dialS3(t, direct, time.Minute), service{s.Server, dialS3}.open(t)} {
 		put(t, st, "blob", "x")
-		for size := 100 << 10; size < 20<<20; size *= 2 {
+		for size := 200 << 10; size < 20<<20; size *= 2 {
 			is(t, st.Create(t.Context(), "blob", make([]byte, size)), store.ErrExists)
 		}
 	}

@@ -94,6 +94,7 @@ func (w watched) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	if req.ContentLength > maxUnannounced {
 		req.Header.Set("Expect", "100-continue")
+		req.ProtoMajor, req.ProtoMinor = 1, 1 // the AWS SDK leaves 0.0, for which the transport would not wait
 	}
 	resp, err := w.RoundTripper.RoundTrip(req)
 	if err != nil {
