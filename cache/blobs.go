@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-
-	bolt "go.etcd.io/bbolt"
 
 	"skillclaw/fs/skill"
 	"skillclaw/platform/durable"
@@ -19,19 +16,17 @@ import (
 // MaxSmall is the size up to which a file's content is kept in the database.
 const MaxSmall = 256 << 10
 
-var blobBucket = []byte("blobs")
+const blobBucket, blobFolder = "blobs", "blobs"
+
+var emptyHash = skill.Sum(nil)
 
 // PutBlob remembers data, which must not change afterwards. It is durable after the next Flush.
 func (c *Cache) PutBlob(data []byte) (skill.Hash, error) {
-	if len(data) > MaxSmall {
-		return c.Large.PutBlob(data)
-	}
 	hash := skill.Sum(data)
-	known := false
-	err := c.view(blobBucket, func(b *bolt.Bucket) error {
-		known = b.Get(hash[:]) != nil
-		return nil
-	})
+	if len(data) > MaxSmall {
+		return hash, c.Stored.putLarge(hash, data)
+	}
+	known, err := c.Stored.hasSmall(hash)
 	if !known {
 		c.staged[hash] = data
 	}
@@ -40,62 +35,122 @@ func (c *Cache) PutBlob(data []byte) (skill.Hash, error) {
 
 // Blob returns the content with the given hash, verified.
 func (c *Cache) Blob(hash skill.Hash) ([]byte, error) {
-	data, ok := c.staged[hash]
-	if ok || hash == emptyHash {
+	if data, ok := c.staged[hash]; ok {
 		return data, nil
 	}
-	err := c.view(blobBucket, func(b *bolt.Bucket) error {
-		data = bytes.Clone(b.Get(hash[:]))
-		return nil
-	})
+	return c.Stored.Blob(hash)
+}
+
+// Has reports whether there is content under the hash, without reading it.
+func (c *Cache) Has(hash skill.Hash) (bool, error) {
+	if _, ok := c.staged[hash]; ok {
+		return true, nil
+	}
+	return c.Stored.Has(hash)
+}
+
+// Erase removes contents from the disk, if it has them.
+func (c *Cache) Erase(hashes []skill.Hash) error {
+	small := map[skill.Hash][]byte{}
+	for _, hash := range hashes {
+		delete(c.staged, hash)
+		small[hash] = nil
+		if err := os.Remove(c.Stored.path(hash)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	batch := blobBatch(small)
+	for i := range batch.Entries {
+		batch.Entries[i].Value = nil
+	}
+	if err := c.db.Write([]Batch{batch}); err != nil {
+		return err
+	}
+	return c.db.Compact()
+}
+
+// Contents are the files that are durable in a cache: small ones in the
+// database, and large ones in a folder by hash. It is safe for concurrent use.
+type Contents struct {
+	db  Database
+	dir string
+}
+
+func (c Contents) path(hash skill.Hash) string { return filepath.Join(c.dir, hash.String()) }
+
+// Has reports whether there is content under the hash, without reading it.
+func (c Contents) Has(hash skill.Hash) (bool, error) {
+	if known, err := c.hasSmall(hash); known || err != nil {
+		return known, err
+	}
+	_, err := os.Stat(c.path(hash))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (c Contents) hasSmall(hash skill.Hash) (known bool, err error) {
+	err = c.db.Read(blobBucket, hash[:], func([]byte) error { known = true; return nil })
+	return known || hash == emptyHash, err
+}
+
+// Blob returns the content with the given hash, verified.
+func (c Contents) Blob(hash skill.Hash) (data []byte, err error) {
+	if hash == emptyHash {
+		return nil, nil
+	}
+	err = c.db.Read(blobBucket, hash[:], func(value []byte) error { data = bytes.Clone(value); return nil })
 	switch {
 	case err != nil:
 		return nil, err
 	case data == nil:
-		return c.Large.Blob(hash)
+		return c.large(hash)
 	case skill.Sum(data) != hash:
 		return nil, fmt.Errorf("%w: content %.12s fails its hash", ErrCorrupt, hash)
 	}
 	return data, nil
 }
 
-var emptyHash = skill.Sum(nil)
-
-func (c *Cache) writeBlobs(tx *bolt.Tx) error {
-	b, err := tx.CreateBucketIfNotExists(blobBucket)
-	if err != nil {
-		return err
-	}
-	// bbolt inserts keys in order much faster than at random.
-	for _, hash := range slices.SortedFunc(maps.Keys(c.staged), func(a, b skill.Hash) int { return bytes.Compare(a[:], b[:]) }) {
-		if err := b.Put(hash[:], c.staged[hash]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// BlobFolder keeps large contents as files named by their hash. It is safe for concurrent use.
-type BlobFolder string
-
-// PutBlob stores data durably.
-func (dir BlobFolder) PutBlob(data []byte) (skill.Hash, error) {
-	hash := skill.Sum(data)
-	if _, err := dir.Blob(hash); err == nil {
-		return hash, nil
-	}
-	return hash, durable.WriteFile(filepath.Join(string(dir), hash.String()), data, 0o600)
-}
-
-// Blob returns the content with the given hash, verified.
-func (dir BlobFolder) Blob(hash skill.Hash) ([]byte, error) {
-	path := filepath.Join(string(dir), hash.String())
-	data, err := os.ReadFile(path)
+func (c Contents) large(hash skill.Hash) ([]byte, error) {
+	data, err := os.ReadFile(c.path(hash))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, skill.ErrNoBlob
 	case err == nil && skill.Sum(data) != hash:
-		return nil, fmt.Errorf("%s fails its hash", path)
+		return nil, fmt.Errorf("%s fails its hash: %w", c.path(hash), skill.ErrNoBlob)
 	}
 	return data, err
+}
+
+// Put stores contents durably. Each must be filed under its own hash.
+func (c Contents) Put(contents map[skill.Hash][]byte) error {
+	small := make(map[skill.Hash][]byte, len(contents))
+	for hash, data := range contents {
+		if len(data) <= MaxSmall {
+			small[hash] = data
+		} else if err := c.putLarge(hash, data); err != nil {
+			return err
+		}
+	}
+	if len(small) == 0 {
+		return nil
+	}
+	return c.db.Write([]Batch{blobBatch(small)})
+}
+
+func (c Contents) putLarge(hash skill.Hash, data []byte) error {
+	if _, err := c.large(hash); err == nil {
+		return nil
+	}
+	return durable.WriteFile(c.path(hash), data, 0o600)
+}
+
+func blobBatch(contents map[skill.Hash][]byte) Batch {
+	entries := make([]Entry, 0, len(contents))
+	for hash, data := range contents {
+		entries = append(entries, Entry{hash[:], data})
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return bytes.Compare(a.Key, b.Key) })
+	return Batch{Bucket: blobBucket, Entries: entries}
 }

@@ -8,12 +8,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strconv"
 	"time"
-
-	bolt "go.etcd.io/bbolt"
-	bolterr "go.etcd.io/bbolt/errors"
 
 	"skillclaw/fs/skill"
 )
@@ -23,22 +19,44 @@ const format = 1
 // ErrCorrupt means that the database can't be trusted; Discard it and start again.
 var ErrCorrupt = errors.New("the cache database is corrupt")
 
-var (
-	metaBucket = []byte("meta")
-	formatKey  = []byte("format")
-)
+// Database is ordered keys in named buckets. It is safe for concurrent use.
+// The bytes that it passes to a function are valid only during the call.
+type Database interface {
+	// Read calls fn if the key exists.
+	Read(bucket string, key []byte, fn func(value []byte) error) error
+	// Scan calls fn for each key that is not before from, in order.
+	Scan(bucket string, from []byte, fn func(key, value []byte) error) error
+	// Write applies all of the batches durably, or none.
+	Write(batches []Batch) error
+	// Compact leaves no trace of what was deleted.
+	Compact() error
+	// Release gives back the memory that reading has taken.
+	Release()
+	Close() error
+}
 
-// Cache is an open cache. One goroutine owns it, but any may call Large.
+// Batch is some changes to one bucket.
+type Batch struct {
+	Bucket  string
+	Clear   bool    // empty it first
+	Entries []Entry // sorted, which bbolt inserts much faster
+}
+
+// Entry sets a key, or deletes it if Value is nil.
+type Entry struct{ Key, Value []byte }
+
+// Cache is an open cache. One goroutine owns it, but any may use Stored.
 type Cache struct {
-	Large  BlobFolder
-	db     *bolt.DB
+	Stored Contents
+	db     Database
+	dir    string
 	tables []flusher
 	staged map[skill.Hash][]byte
 }
 
 type flusher interface {
 	pending() bool
-	write(*bolt.Tx) error
+	batch() (Batch, error)
 	written()
 }
 
@@ -46,48 +64,37 @@ func databasePath(dir string) string { return filepath.Join(dir, "cache.db") }
 
 // Open opens or creates the cache in dir.
 func Open(dir string) (*Cache, error) {
-	c := &Cache{Large: BlobFolder(filepath.Join(dir, "blobs")), staged: map[skill.Hash][]byte{}}
-	if err := os.MkdirAll(string(c.Large), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(dir, blobFolder), 0o700); err != nil {
 		return nil, err
 	}
-	err := guard(func() (err error) {
-		c.db, err = bolt.Open(databasePath(dir), 0o600, &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType})
-		if errors.As(err, new(*os.PathError)) || errors.Is(err, bolterr.ErrTimeout) {
-			return err
+	db, err := openBolt(databasePath(dir))
+	if err == nil {
+		if err = checkFormat(db); err != nil {
+			err = errors.Join(err, db.Close())
 		}
-		if err != nil {
-			return fmt.Errorf("%w: %w", ErrCorrupt, err)
-		}
-		return c.checkFormat()
-	})
+	}
 	if err != nil {
-		if c.db != nil {
-			err = errors.Join(err, c.db.Close())
-		}
 		return nil, fmt.Errorf("%s: %w", databasePath(dir), err)
 	}
-	return c, nil
+	return New(db, dir), nil
 }
 
-func (c *Cache) checkFormat() error {
+// New returns a cache on any database. Large files are kept under dir.
+func New(db Database, dir string) *Cache {
+	return &Cache{Stored: Contents{db, filepath.Join(dir, blobFolder)}, db: db, dir: dir, staged: map[skill.Hash][]byte{}}
+}
+
+func checkFormat(db Database) error {
+	const bucket, key = "meta", "format"
 	var stored string
-	err := c.view(metaBucket, func(b *bolt.Bucket) error {
-		stored = string(b.Get(formatKey))
-		return nil
-	})
+	err := db.Read(bucket, []byte(key), func(value []byte) error { stored = string(value); return nil })
 	switch {
 	case err != nil || stored == strconv.Itoa(format):
 		return err
 	case stored != "":
 		return fmt.Errorf("it has format %s, which this version can't read; upgrade SkillClaw", stored)
 	}
-	return c.db.Update(func(tx *bolt.Tx) error {
-		b, err := tx.CreateBucketIfNotExists(metaBucket)
-		if err != nil {
-			return err
-		}
-		return b.Put(formatKey, []byte(strconv.Itoa(format)))
-	})
+	return db.Write([]Batch{{Bucket: bucket, Entries: []Entry{{[]byte(key), []byte(strconv.Itoa(format))}}}})
 }
 
 // Discard moves the closed database in dir aside and returns where it went.
@@ -96,54 +103,28 @@ func Discard(dir string) (string, error) {
 	return aside, os.Rename(databasePath(dir), aside)
 }
 
-// guard turns the panics and faults with which bbolt meets a damaged page into ErrCorrupt.
-func guard(fn func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %v", ErrCorrupt, cause)
-		}
-	}()
-	return fn()
-}
-
-// view calls fn if the bucket exists.
-func (c *Cache) view(bucket []byte, fn func(*bolt.Bucket) error) error {
-	return guard(func() error {
-		return c.db.View(func(tx *bolt.Tx) error {
-			if b := tx.Bucket(bucket); b != nil {
-				return fn(b)
-			}
-			return nil
-		})
-	})
-}
-
 // Flush makes every change since the last one durable, or none. After a failure they stay pending.
 func (c *Cache) Flush() error {
-	var pending []flusher
+	var batches []Batch
 	for _, t := range c.tables {
 		if t.pending() {
-			pending = append(pending, t)
+			batch, err := t.batch()
+			if err != nil {
+				return err
+			}
+			batches = append(batches, batch)
 		}
 	}
-	if len(pending) == 0 && len(c.staged) == 0 {
+	if len(c.staged) > 0 {
+		batches = append(batches, blobBatch(c.staged))
+	}
+	if len(batches) == 0 {
 		return nil
 	}
-	err := guard(func() error {
-		return c.db.Update(func(tx *bolt.Tx) error {
-			for _, t := range pending {
-				if err := t.write(tx); err != nil {
-					return err
-				}
-			}
-			return c.writeBlobs(tx)
-		})
-	})
-	if err != nil {
-		return fmt.Errorf("write %s: %w", c.db.Path(), err)
+	if err := c.db.Write(batches); err != nil {
+		return fmt.Errorf("write %s: %w", c.Path(), err)
 	}
-	for _, t := range pending {
+	for _, t := range c.tables {
 		t.written()
 	}
 	c.staged = map[skill.Hash][]byte{}
@@ -151,7 +132,10 @@ func (c *Cache) Flush() error {
 }
 
 // Path is the database's file.
-func (c *Cache) Path() string { return c.db.Path() }
+func (c *Cache) Path() string { return databasePath(c.dir) }
+
+// Release gives back the memory that reading has taken.
+func (c *Cache) Release() { c.db.Release() }
 
 // Close closes the database. What was not flushed is dropped.
 func (c *Cache) Close() error { return c.db.Close() }

@@ -24,11 +24,10 @@ var small, large = []byte("a small file"), bytes.Repeat([]byte("large"), cache.M
 func fill(t *testing.T) (dir, database string) {
 	dir = t.TempDir()
 	c := must(cache.Open(dir))
-	table, lists := must(cache.OpenTable[string](c, "t")), cache.OpenLists[int](c, "l")
+	table, journal := must(cache.OpenTable[string](c, "t")), cache.OpenJournal[int](c, "j")
 	table.Put("kept", new("a record"))
-	lists.Append("a", 1)
-	lists.Append("ab", 9)
-	lists.Append("a", 2)
+	journal.Append(1, new(10))
+	journal.Append(256, new(20))
 	must(c.PutBlob(small))
 	must(c.PutBlob(large))
 	err := c.Flush()
@@ -47,15 +46,30 @@ func TestWhatWasFlushedIsThereAfterARestart(t *testing.T) {
 	if keys := must(cache.OpenTable[string](c, "t")).Keys(); !slices.Equal(keys, []string{"kept"}) {
 		t.Errorf("keys: %v", keys)
 	}
-	lists := cache.OpenLists[int](c, "l")
-	lists.Append("a", 3)
-	if list := must(lists.Get("a")); !slices.Equal(list, []int{1, 2, 3}) {
-		t.Errorf("list: %v", list)
+	journal := cache.OpenJournal[int](c, "j")
+	journal.Append(300, new(30))
+	if tail := must(journal.From(2)); len(tail) != 2 || *tail[0].Record != 20 || tail[1].Number != 300 || *must(journal.Get(1)) != 10 {
+		t.Errorf("journal: %v", tail)
 	}
 	for _, data := range [][]byte{small, large, {}} {
 		if !bytes.Equal(must(c.Blob(skill.Sum(data))), data) {
 			t.Errorf("a blob of %d bytes changed", len(data))
 		}
+	}
+}
+
+func TestErasedContentLeavesTheDisk(t *testing.T) {
+	dir, database := fill(t)
+	c := must(cache.Open(dir))
+	defer c.Close()
+	if err := c.Erase([]skill.Hash{skill.Sum(small), skill.Sum(large)}); err != nil {
+		t.Fatal(err)
+	}
+	if bytes.Contains(must(os.ReadFile(database)), small) || must(c.Stored.Has(skill.Sum(large))) {
+		t.Error("it is still there")
+	}
+	if must(cache.OpenTable[string](c, "t")).Get("kept") == nil {
+		t.Error("a record went with it")
 	}
 }
 

@@ -5,11 +5,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Release gives back the memory that reading has mapped in. The pages stay in
-// the system's file cache, so this costs the next reader little.
-func (c *Cache) Release() {
-	_ = c.db.View(func(tx *bolt.Tx) error {
-		_, _, _ = unix.Syscall(unix.SYS_MADVISE, c.db.Info().Data, uintptr(tx.Size()), unix.MADV_DONTNEED)
+// Release unmaps the pages. They stay in the system's file cache, so this costs the next reader little.
+func (d *boltDatabase) Release() {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	_ = d.db.View(func(tx *bolt.Tx) error {
+		_, _, _ = unix.Syscall(unix.SYS_MADVISE, d.db.Info().Data, uintptr(tx.Size()), unix.MADV_DONTNEED)
 		return nil
 	})
 }

@@ -3,4 +3,4 @@
 package cache
 
 // Release does nothing here: the system trims mapped pages by itself.
-func (c *Cache) Release() {}
+func (*boltDatabase) Release() {}

@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -9,26 +8,22 @@ import (
 	"iter"
 	"maps"
 	"slices"
-
-	bolt "go.etcd.io/bbolt"
 )
 
 // Table is a set of records by key, all held in memory.
 type Table[T any] struct {
-	bucket  []byte
+	bucket  string
 	records map[string]*T
 	dirty   map[string]struct{}
 }
 
 // OpenTable loads the named table. Open each table once.
 func OpenTable[T any](c *Cache, name string) (*Table[T], error) {
-	t := &Table[T]{bucket: []byte(name), records: map[string]*T{}, dirty: map[string]struct{}{}}
-	err := c.view(t.bucket, func(b *bolt.Bucket) error {
-		return b.ForEach(func(key, value []byte) error {
-			record := new(T)
-			t.records[string(key)] = record
-			return decode(key, value, record)
-		})
+	t := &Table[T]{bucket: name, records: map[string]*T{}, dirty: map[string]struct{}{}}
+	err := c.db.Scan(name, nil, func(key, value []byte) error {
+		record := new(T)
+		t.records[string(key)] = record
+		return decode(key, value, record)
 	})
 	c.tables = append(c.tables, t)
 	return t, err
@@ -68,99 +63,29 @@ func (t *Table[T]) All() iter.Seq2[string, *T] { return maps.All(t.records) }
 func (t *Table[T]) Keys() []string { return slices.Sorted(maps.Keys(t.records)) }
 
 func (t *Table[T]) pending() bool { return len(t.dirty) > 0 }
-func (t *Table[T]) written()      { t.dirty = map[string]struct{}{} }
 
-func (t *Table[T]) write(tx *bolt.Tx) error {
-	b, err := tx.CreateBucketIfNotExists(t.bucket)
-	if err != nil {
-		return err
+func (t *Table[T]) written() {
+	if t.pending() {
+		t.dirty = map[string]struct{}{}
 	}
-	for _, key := range slices.Sorted(maps.Keys(t.dirty)) {
-		if record := t.records[key]; record != nil {
-			err = put(b, []byte(key), record)
-		} else {
-			err = b.Delete([]byte(key))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
-// Lists is a set of growing lists by key, read from disk when asked for.
-type Lists[T any] struct {
-	cache   *Cache
-	bucket  []byte
-	added   map[string][]T
-	cleared bool
-}
-
-// OpenLists opens the named lists. Keys must not contain NUL.
-func OpenLists[T any](c *Cache, name string) *Lists[T] {
-	l := &Lists[T]{cache: c, bucket: []byte(name), added: map[string][]T{}}
-	c.tables = append(c.tables, l)
-	return l
-}
-
-// Append adds a record to the end of a list.
-func (l *Lists[T]) Append(key string, record T) { l.added[key] = append(l.added[key], record) }
-
-// Clear empties every list.
-func (l *Lists[T]) Clear() { l.added, l.cleared = map[string][]T{}, true }
-
-// Get returns a list, oldest first.
-func (l *Lists[T]) Get(key string) ([]T, error) {
-	var records []T
-	prefix := []byte(key + "\x00")
-	err := l.cache.view(l.bucket, func(b *bolt.Bucket) error {
-		cursor := b.Cursor()
-		for k, v := cursor.Seek(prefix); !l.cleared && bytes.HasPrefix(k, prefix); k, v = cursor.Next() {
-			var record T
-			if err := decode(k, v, &record); err != nil {
-				return err
-			}
-			records = append(records, record)
-		}
-		return nil
-	})
-	return append(records, l.added[key]...), err
-}
-
-func (l *Lists[T]) pending() bool { return l.cleared || len(l.added) > 0 }
-func (l *Lists[T]) written()      { l.added, l.cleared = map[string][]T{}, false }
-
-func (l *Lists[T]) write(tx *bolt.Tx) error {
-	if l.cleared && tx.Bucket(l.bucket) != nil {
-		if err := tx.DeleteBucket(l.bucket); err != nil {
-			return err
+func (t *Table[T]) batch() (b Batch, err error) {
+	b = Batch{Bucket: t.bucket, Entries: make([]Entry, len(t.dirty))}
+	for i, key := range slices.Sorted(maps.Keys(t.dirty)) {
+		if record := t.records[key]; record == nil {
+			b.Entries[i].Key = []byte(key)
+		} else if b.Entries[i], err = encode([]byte(key), record); err != nil {
+			break
 		}
 	}
-	b, err := tx.CreateBucketIfNotExists(l.bucket)
-	if err != nil {
-		return err
-	}
-	for _, key := range slices.Sorted(maps.Keys(l.added)) {
-		for _, record := range l.added[key] {
-			n, err := b.NextSequence()
-			if err != nil {
-				return err
-			}
-			if err := put(b, binary.BigEndian.AppendUint64([]byte(key+"\x00"), n), record); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return b, err
 }
 
-// put stores a record as JSON followed by a checksum, since bbolt has none of its own on data.
-func put(b *bolt.Bucket, key []byte, record any) error {
+// encode gives a record as JSON followed by a checksum, since bbolt has none of its own on data.
+func encode(key []byte, record any) (Entry, error) {
 	value, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	return b.Put(key, binary.BigEndian.AppendUint32(value, checksum(key, value)))
+	return Entry{key, binary.BigEndian.AppendUint32(value, checksum(key, value))}, err
 }
 
 func decode(key, value []byte, record any) error {

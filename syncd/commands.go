@@ -11,7 +11,7 @@ import (
 )
 
 // ErrNotSharing is the refusal of a command that needs a group.
-var ErrNotSharing = errors.New("there is no group; set sharing.local_root and sharing.enabled with `skillclaw config`, then restart the daemon")
+var ErrNotSharing = errors.New("there is no group; run `skillclaw group join CODE`, or set the sharing keys with `skillclaw config` and restart the daemon")
 
 // command runs fn once the latest saves of the named skills are in, and returns when the folders show its effect.
 func command[T any](ctx context.Context, e *Engine, names []string, fn func() (T, error)) (result T, err error) {
@@ -62,24 +62,11 @@ func (e *Engine) findLive(name string) (*group.Head, *group.Space, error) {
 	return head, space, err
 }
 
-// version returns the files of a skill's numbered version, or of its latest for 0.
-func (e *Engine) version(name string, number int) (skill.Tree, error) {
-	head, space, err := e.find(name)
-	if err != nil || number == 0 {
-		return filesOf(head), err
-	}
-	history, err := space.History(name)
-	if err != nil {
-		return nil, err
-	}
-	if number < 1 || number > len(history) {
-		return nil, fmt.Errorf("%s has no version %d; its versions are 1 to %d", name, number, len(history))
-	}
-	return history[number-1].Files, nil
-}
-
 // Rollback makes an older version of a skill its newest.
 func (e *Engine) Rollback(ctx context.Context, name string, number int) error {
+	if err := e.recall(ctx, name, number); err != nil {
+		return err
+	}
 	return e.act(ctx, name, func() error {
 		files, err := e.version(name, number)
 		if err != nil {
@@ -93,7 +80,7 @@ func (e *Engine) Rollback(ctx context.Context, name string, number int) error {
 			return fmt.Errorf("%s is already the same as version %d", name, number)
 		}
 		c := e.change(name, fmt.Sprintf("rolled back to version %d", number))
-		c.Files = files
+		c.Files, c.Rollback = files, true
 		return e.queue(space, c, "")
 	})
 }
@@ -105,13 +92,14 @@ func (e *Engine) Remove(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(space.Outbox(), func(p *group.Pending) bool { return p.Skill == name && p.Hold == nil }) {
+		restorable := space == e.library.group && !e.opts.Personal.Shared // see below
+		if slices.ContainsFunc(space.Outbox(), func(p *group.Pending) bool { return p.Skill == name && (p.Hold == nil || !restorable) }) {
 			// Once it has left the folders, only the cache would have this version.
 			if _, err := e.discard(name, head.Files); err != nil {
 				return err
 			}
 		}
-		if held := space.Held(name); held != nil {
+		if held := space.Held(name); held != nil && restorable {
 			// The log must never have the held version, so the personal space keeps it for a restore.
 			kept := e.change(name, "held back from the group")
 			kept.Files, kept.Place = head.Files, head.Place
@@ -142,8 +130,13 @@ func (e *Engine) Remove(ctx context.Context, name string) error {
 
 // Restore brings back retired skills, and shows them again in the folders where they were deleted.
 func (e *Engine) Restore(ctx context.Context, names []string) error {
+	var errs []error
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		err := e.recall(ctx, name, 0)
+		errs = append(errs, err)
+		return err != nil
+	})
 	_, err := command(ctx, e, names, func() (struct{}, error) {
-		var errs []error
 		for _, name := range names {
 			errs = append(errs, e.restore(name))
 		}
@@ -155,7 +148,9 @@ func (e *Engine) Restore(ctx context.Context, names []string) error {
 // revive makes a removed skill's last files its next version.
 func (e *Engine) revive(space *group.Space, name string) error {
 	c := e.change(name, "restored")
-	c.Files = space.Head(name).Files
+	if c.Files = space.Head(name).Files; space.Purged(c.Files) {
+		return fmt.Errorf("the last version of %s was purged; `skillclaw skills rollback` can bring back an earlier one", name)
+	}
 	return e.queue(space, c, "")
 }
 

@@ -21,6 +21,8 @@ type conflict struct {
 	Mine   skill.Tree `json:"mine,omitempty"`   // nil for a removal
 	Shared bool       `json:"shared,omitempty"` // Mine began as the group's skill
 	Reason string     `json:"reason"`
+	// Imported marks a side that came from a mirror. To the user it is theirs, and the library's version is mine.
+	Imported bool `json:"imported,omitempty"`
 
 	clash bool // Mine is a personal skill, and the other side is the group's
 }
@@ -32,12 +34,19 @@ func (c *conflict) key() string { return conflictKey(c.Skill, cmp.Or(c.Folder, c
 func (e *Engine) recordConflict(c *conflict) {
 	if old := e.conflicts.Get(c.key()); old == nil || !old.Mine.Equal(c.Mine) {
 		e.opts.Log.Warn("conflict", "skill", c.Skill, "folder", c.Folder, "reason", c.Reason)
-		e.conflicts.Put(c.key(), c)
+		if e.conflicts.Put(c.key(), c); old == nil {
+			e.notify(Event{Kind: "conflict", Skill: c.Skill, Folder: c.Folder, Reason: c.Reason})
+		}
 	}
 }
 
 // reject keeps unsent work that lost to the log.
 func (e *Engine) reject(space *group.Space, r *group.Rejected) error {
+	if r.Imported {
+		reason := fmt.Sprintf("%s's version (%s): %s", r.Author, strings.TrimSuffix(r.Change.Reason, ", and merged"), r.Reason)
+		e.recordConflict(&conflict{Skill: r.Skill, ID: r.ID, Mine: r.Files, Shared: true, Imported: true, Reason: reason})
+		return nil
+	}
 	if r.BaseFiles == nil && space == e.library.group && e.library.isMerged(r.Skill) {
 		// A personal skill was pushed as someone else took its name. It is personal again.
 		c := e.change(r.Skill, "not shared: the group has another skill of this name")
@@ -60,6 +69,8 @@ func (e *Engine) reject(space *group.Space, r *group.Rejected) error {
 	return nil
 }
 
+const clashReason = "your personal skill differs from the group's of this name"
+
 // openConflicts returns the conflicts, sorted by skill.
 func (e *Engine) openConflicts() []*conflict {
 	var all []*conflict
@@ -68,7 +79,7 @@ func (e *Engine) openConflicts() []*conflict {
 	}
 	for name := range e.library.clashes {
 		mine := e.library.personal.Head(name).Files
-		all = append(all, &conflict{Skill: name, Mine: mine, Reason: "your personal skill differs from the group's of this name", clash: true})
+		all = append(all, &conflict{Skill: name, Mine: mine, Reason: clashReason, clash: true})
 	}
 	slices.SortStableFunc(all, func(a, b *conflict) int { return strings.Compare(a.Skill, b.Skill) })
 	return all
@@ -80,6 +91,9 @@ func (e *Engine) conflictsOf(name, folder string) []*conflict {
 	found := slices.DeleteFunc(e.openConflicts(), func(c *conflict) bool {
 		return c.Skill != name || folder != "" && c.Folder != folder
 	})
+	if slices.ContainsFunc(found, func(c *conflict) bool { return !c.Imported }) {
+		found = slices.DeleteFunc(found, func(c *conflict) bool { return c.Imported })
+	}
 	if len(found) > 1 {
 		found = slices.DeleteFunc(found, func(c *conflict) bool { return c.clash })
 	}
@@ -89,7 +103,7 @@ func (e *Engine) conflictsOf(name, folder string) []*conflict {
 // theirs returns the other side of a conflict, or nil for a removal.
 func (e *Engine) theirs(c *conflict) skill.Tree {
 	head := e.library.head(c.Skill)
-	if c.clash {
+	if c.clash || c.Imported && e.library.group != nil {
 		head = e.library.group.Head(c.Skill)
 	}
 	if !head.Live() {
@@ -113,7 +127,9 @@ func (e *Engine) Resolve(ctx context.Context, r Resolution) ([]string, error) {
 		switch {
 		case len(found) == 0:
 			return nil, fmt.Errorf("%s has no conflict; `skillclaw status` lists those that do", r.Skill)
-		case r.Keep == "theirs":
+		case found[0].Imported && r.Keep == "mine":
+			return nil, e.dismiss(found) // the history has theirs
+		case r.Keep == "theirs" && !found[0].Imported:
 			return e.keepTheirs(found)
 		case slices.ContainsFunc(found, func(c *conflict) bool { return !c.Mine.Equal(found[0].Mine) && c.Folder != "" }):
 			var folders []string
@@ -135,7 +151,7 @@ func (e *Engine) keepMine(found []*conflict) error {
 	change := e.change(c.Skill, "conflict resolved in favour of this version")
 	change.Files, change.Removed = c.Mine, c.Mine == nil
 	_, space := lib.get(c.Skill)
-	if c.clash {
+	if c.clash || c.Imported && lib.group != nil {
 		space = lib.group
 	}
 	if c.Mine != nil {
@@ -176,9 +192,11 @@ func (e *Engine) keepTheirs(found []*conflict) (saved []string, err error) {
 	return saved, e.dismiss(found)
 }
 
+func (e *Engine) discardedDir() string { return filepath.Join(e.opts.Home, "discarded") }
+
 // discard saves a version that no log will hold, and returns where.
 func (e *Engine) discard(name string, files skill.Tree) (string, error) {
-	dir := filepath.Join(e.opts.Home, "discarded", fmt.Sprintf("%.60s-%.8s", name, files.Hash().String()))
+	dir := filepath.Join(e.discardedDir(), fmt.Sprintf("%.60s-%.8s", name, files.Hash().String()))
 	return dir, e.export(dir, files)
 }
 
@@ -242,6 +260,6 @@ func (e *Engine) dismiss(found []*conflict) error {
 			entries.Put(c.Skill, en)
 		}
 	}
-	e.lineage = nil // a side may be personal no longer
+	e.lineage, e.mayErase = nil, true // a side may be personal, or needed, no longer
 	return e.moved(found[0].Skill)
 }

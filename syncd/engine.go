@@ -9,16 +9,22 @@
 package syncd
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	mathrand "math/rand/v2"
+	"reflect"
+	"sync"
 	"time"
 
 	"skillclaw/cache"
 	"skillclaw/fs/skill"
 	"skillclaw/syncd/group"
 	"skillclaw/syncd/store"
+	"skillclaw/syncd/upkeep"
 )
 
 // Remote is where a space's log is.
@@ -27,16 +33,20 @@ type Remote struct {
 	Label  string // for people
 	Store  store.Store
 	Prefix string
+	Shared bool // others read and write it, so it is polled, and what goes there is screened
+	Upkeep upkeep.Options
 }
 
 // Options configure an engine.
 type Options struct {
-	Home     string // the cache's directory
+	Home     string
 	Author   string
+	Device   string // random, and the same at each start
 	Personal Remote
-	Group    *Remote // nil when not sharing
-	HoldNew  bool    // new skills stay personal until pushed
-	Muted    bool    // nothing is sent to the group before the first Sync, Push or Exchange
+	Group    *Remote     // nil when not sharing
+	HoldNew  bool        // new skills stay personal until pushed
+	Brief    bool        // it lasts for one command: it sends nothing to the group, and does no chores, until asked
+	Notify   func(Event) // optional; it must not block
 	Log      *slog.Logger
 	Now      func() time.Time
 }
@@ -53,9 +63,14 @@ type Engine struct {
 	hidden    *hiddenList
 	exStrays  *cache.Table[skill.Tree] // by hash: strays that left their folder, and may come back under any name
 	conflicts *cache.Table[conflict]
+	settings  *cache.Table[settings]
+	erasing   *cache.Table[skill.Hash] // purged contents that the cache may still have
 
 	withheld map[string]bool // skills that a command is about to make private
 	lineage  *lineage        // nil when it must be rebuilt
+	mayErase bool            // something has happened since that was last tried
+	eraseErr error
+	random   *mathrand.Rand
 	flushErr error
 	fatal    error
 
@@ -63,20 +78,24 @@ type Engine struct {
 	wake    chan struct{}
 	done    chan struct{}
 	waiters []*waiter
+	chores  sync.WaitGroup
 }
 
+// settings are the spaces that the cache was last used with, by their IDs.
 type settings struct {
-	Group string `json:"group"` // the ID of the group that the cache was last used with
+	Personal string   `json:"personal"`
+	Group    string   `json:"group"`
+	Dropped  []string `json:"dropped,omitempty"` // the group's skills that are not kept if it is left
 }
 
-// Open loads an engine. The error is cache.ErrCorrupt if the cache must be discarded.
-func Open(opts Options) (_ *Engine, err error) {
+const settingsKey = "last"
+
+// Open loads an engine from a cache, which it takes over. The error is cache.ErrCorrupt if that must be discarded.
+func Open(c *cache.Cache, opts Options) (*Engine, error) {
 	e := &Engine{
-		opts: opts, withheld: map[string]bool{}, tables: map[string]*cache.Table[entry]{},
-		calls: make(chan func()), wake: make(chan struct{}, 1), done: make(chan struct{}),
-	}
-	if e.cache, err = cache.Open(opts.Home); err != nil {
-		return nil, err
+		opts: opts, cache: c, withheld: map[string]bool{}, tables: map[string]*cache.Table[entry]{}, mayErase: true,
+		random: mathrand.New(mathrand.NewChaCha8(skill.Sum([]byte(opts.Device)))),
+		calls:  make(chan func()), wake: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	if err := e.load(); err != nil {
 		return nil, errors.Join(err, e.cache.Close())
@@ -84,36 +103,45 @@ func Open(opts Options) (_ *Engine, err error) {
 	return e, nil
 }
 
-func (e *Engine) load() error {
-	var errs [6]error
-	var stored *cache.Table[settings]
+func (e *Engine) load() (err error) {
+	var errs [7]error
 	var personal *group.Space
-	stored, errs[0] = cache.OpenTable[settings](e.cache, "settings")
+	e.settings, errs[0] = cache.OpenTable[settings](e.cache, "settings")
 	e.records, errs[1] = cache.OpenTable[folderRecord](e.cache, "folders")
 	e.conflicts, errs[2] = cache.OpenTable[conflict](e.cache, "conflicts")
 	e.hidden, errs[3] = loadHidden(e.opts.Home)
 	e.exStrays, errs[4] = cache.OpenTable[skill.Tree](e.cache, "ex-strays")
-	personal, errs[5] = group.Open(e.cache, e.opts.Personal.ID)
+	e.erasing, errs[5] = cache.OpenTable[skill.Hash](e.cache, "erasing")
+	personal, errs[6] = group.Open(e.cache, "personal")
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
-	if last := stored.Get("last"); last == nil || last.Group != e.groupID() {
-		if last != nil && last.Group != "" {
-			if err := e.leave(personal, last.Group); err != nil {
-				return err
-			}
-		}
-		stored.Put("last", &settings{e.groupID()})
+	now := &settings{Personal: e.opts.Personal.ID, Group: e.groupID()}
+	last := cmp.Or(e.settings.Get(settingsKey), &settings{Personal: now.Personal})
+	if last.Personal != now.Personal { // the personal space moves, history and all
+		err = personal.Rejoin(e.personalScreen())
 	}
-	var err error
-	if e.library, err = openLibrary(e.cache, personal, e.groupID()); err != nil {
+	if err == nil && last.Group != now.Group && last.Group != "" {
+		err = e.leave(personal, last)
+	}
+	if err == nil {
+		e.library, err = openLibrary(e.cache, personal, now.Group)
+	}
+	if err != nil {
 		return err
 	}
-	e.links = []*link{{Remote: e.opts.Personal, space: personal}}
-	if e.opts.Group != nil {
-		e.links = append(e.links, &link{Remote: *e.opts.Group, space: e.library.group, shared: true, muted: e.opts.Muted})
+	if !reflect.DeepEqual(e.settings.Get(settingsKey), now) {
+		e.settings.Put(settingsKey, now)
 	}
-	return nil
+	e.links = []*link{e.newLink(e.opts.Personal, personal)}
+	if e.opts.Group != nil {
+		if last.Group != now.Group {
+			err = e.library.group.Return()
+		}
+		e.links = append(e.links, e.newLink(*e.opts.Group, e.library.group))
+		e.farthest().muted = e.opts.Brief
+	}
+	return err
 }
 
 func (e *Engine) groupID() string {
@@ -121,29 +149,6 @@ func (e *Engine) groupID() string {
 		return ""
 	}
 	return e.opts.Group.ID
-}
-
-// leave makes the skills of a group that is no longer ours personal. Folders
-// keep them, and none reaches another group unless it is pushed.
-func (e *Engine) leave(personal *group.Space, groupID string) error {
-	old, err := openLibrary(e.cache, personal, groupID)
-	if err != nil {
-		return err
-	}
-	for _, name := range old.names() {
-		head, space := old.get(name)
-		if space != old.group || !head.Live() && !personal.Head(name).Live() {
-			continue
-		}
-		c := e.change(name, "kept on leaving the group")
-		if c.Removed = head.Removed; !c.Removed {
-			c.Files, c.Place = head.Files, head.Place
-		}
-		if err := personal.Queue(c, "", nil); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // change starts a change of ours to the named skill.
@@ -157,11 +162,15 @@ func (e *Engine) queue(space *group.Space, c group.Change, origin string) error 
 }
 
 func (e *Engine) queueScreened(space *group.Space, c group.Change, origin string, screen group.Screen) error {
-	if space == e.library.personal {
-		screen = nil // it stays on this machine
+	if space == e.library.personal && screen != nil {
+		screen = e.personalScreen()
 	}
+	wasHeld := space.Held(c.Skill) != nil
 	if err := space.Queue(c, origin, screen); err != nil {
 		return err
+	}
+	if held := space.Held(c.Skill); held != nil && !wasHeld {
+		e.notify(Event{Kind: "held", Skill: c.Skill, Folder: origin, Reason: held.Hold.File + ": " + holdMessage(held)})
 	}
 	e.opts.Log.Info(c.Reason, "skill", c.Skill, "space", e.library.spaceName(space))
 	if space == e.library.personal {
@@ -176,11 +185,35 @@ func (e *Engine) moved(names ...string) error {
 		if name == "" {
 			continue
 		}
-		if err := e.library.relate(name); err != nil {
+		if err := e.relate(name); err != nil {
 			return err
 		}
 		for _, f := range e.folders {
 			f.stale[name] = true
+		}
+	}
+	return nil
+}
+
+// relate is the library's, and acts on what has changed.
+func (e *Engine) relate(name string) error {
+	lib := e.library
+	clashed, merged := lib.clashes[name], lib.isMerged(name)
+	if err := lib.relate(name); err != nil {
+		return err
+	}
+	if lib.clashes[name] && !clashed {
+		e.notify(Event{Kind: "conflict", Skill: name, Reason: clashReason})
+	}
+	if theirs := lib.group.Head(name); !merged && lib.isMerged(name) && theirs.Live() {
+		// A mirror may have dropped the execute bits on the way, and scripts must go on running here.
+		c := e.change(name, "made scripts executable")
+		c.Files = withExec(theirs.Files, lib.personal.Head(name).Files, func(a, b skill.File) bool {
+			script, _ := e.cache.Blob(a.Hash)
+			return a.Hash == b.Hash && bytes.HasPrefix(script, []byte("#!"))
+		})
+		if !c.Files.Equal(theirs.Files) {
+			return e.queue(lib.group, c, "")
 		}
 	}
 	return nil

@@ -1,7 +1,9 @@
 package syncd
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"skillclaw/fs/skill"
+	"skillclaw/syncd/group"
 	"skillclaw/syncd/merge"
 )
 
@@ -19,6 +22,59 @@ type Version struct {
 	Author  string    `json:"author"`
 	Time    time.Time `json:"time"`
 	Reason  string    `json:"reason"`
+}
+
+// version returns the files of a skill's numbered version, or of its latest for 0.
+func (e *Engine) version(name string, number int) (skill.Tree, error) {
+	head, space, err := e.find(name)
+	if err != nil || number == 0 {
+		return filesOf(head), err
+	}
+	history, err := space.History(name)
+	if err != nil {
+		return nil, err
+	}
+	return versionOf(name, history, number)
+}
+
+func versionOf(name string, history []group.Change, number int) (skill.Tree, error) {
+	if number < 1 || number > len(history) {
+		return nil, fmt.Errorf("%s has no version %d; its versions are 1 to %d", name, number, len(history))
+	}
+	return history[number-1].Files, nil
+}
+
+// recall fetches a version's files, or the latest's for 0, unless the cache has them.
+// It leaves a name or number that does not exist for the command to refuse.
+func (e *Engine) recall(ctx context.Context, name string, number int) error {
+	var l *link
+	var history []group.Change
+	var files skill.Tree
+	var purged bool
+	_, err := look(ctx, e, func() (_ struct{}, err error) {
+		head, space := e.library.get(name)
+		if head == nil {
+			return
+		}
+		l, files = e.linkOf(space), head.Files
+		if history, err = space.History(name); number != 0 {
+			files, _ = versionOf(name, history, number)
+		}
+		purged, number = space.Purged(files), cmp.Or(number, head.Version)
+		return
+	})
+	if err != nil || files == nil {
+		return err
+	}
+	switch err := l.log.Recall(ctx, history, files); {
+	case err != nil && purged:
+		return fmt.Errorf("version %d of %s was purged", number, name)
+	case errors.Is(err, skill.ErrNoBlob):
+		return fmt.Errorf("%s no longer has the files of version %d of %s", l.Label, number, name)
+	case err != nil:
+		return fmt.Errorf("version %d of %s is not on this machine, and %s can't be reached: %w", number, name, l.Label, err)
+	}
+	return nil
 }
 
 // look is call, once the latest saves are in if that can be done.
@@ -37,6 +93,11 @@ func (e *Engine) Log(ctx context.Context, name string) ([]Version, error) {
 		history, err := space.History(name)
 		var versions []Version
 		for i, c := range slices.Backward(history) {
+			if space.Purged(c.Files) {
+				c.Reason += " (purged)"
+			} else if c.Aside {
+				c.Reason += " (made from an older version)"
+			}
 			versions = append(versions, Version{i + 1, c.Author, c.Time, c.Reason})
 		}
 		return versions, err
@@ -45,6 +106,9 @@ func (e *Engine) Log(ctx context.Context, name string) ([]Version, error) {
 
 // Show returns the SKILL.md of a version of a skill, or of its latest for 0.
 func (e *Engine) Show(ctx context.Context, name string, number int) (string, error) {
+	if err := e.recall(ctx, name, number); err != nil {
+		return "", err
+	}
 	return look(ctx, e, func() (string, error) {
 		files, err := e.version(name, number)
 		if err != nil {
@@ -61,37 +125,53 @@ func (e *Engine) Show(ctx context.Context, name string, number int) (string, err
 // Diff compares two versions of a skill, or one with the latest. With none it
 // shows the skill's conflicts, or else its last change.
 func (e *Engine) Diff(ctx context.Context, name string, numbers []int) (string, error) {
-	return look(ctx, e, func() (string, error) {
-		var out strings.Builder
+	var out strings.Builder
+	pair, err := look(ctx, e, func() ([]int, error) {
 		if conflicts := e.conflictsOf(name, ""); len(numbers) == 0 && len(conflicts) > 0 {
-			for _, c := range conflicts {
-				fmt.Fprintf(&out, "Conflict%s: %s\n", strings.TrimSuffix(" in "+c.Folder, " in "), c.Reason)
-				if err := e.diff(&out, "theirs", "mine", e.theirs(c), c.Mine); err != nil {
-					return "", err
-				}
-			}
-			return out.String(), nil
+			return nil, e.diffConflicts(&out, conflicts)
 		}
 		head, _, err := e.find(name)
 		if err != nil {
+			return nil, err
+		}
+		if len(numbers) == 0 {
+			return []int{head.Version - 1, head.Version}, nil
+		}
+		return append(slices.Clone(numbers), head.Version)[:2], nil
+	})
+	if pair == nil {
+		return out.String(), err
+	}
+	var trees [2]skill.Tree
+	for i, number := range pair {
+		if number == 0 {
+			continue // before the first version
+		}
+		if err = e.recall(ctx, name, number); err == nil {
+			trees[i], err = call(ctx, e, func() (skill.Tree, error) { return e.version(name, number) })
+		}
+		if err != nil {
 			return "", err
 		}
-		pair := append(slices.Clone(numbers), head.Version)
-		if len(numbers) == 0 {
-			pair = []int{head.Version - 1, head.Version}
-		}
-		var trees [2]skill.Tree
-		for i := range trees {
-			if pair[i] == 0 {
-				continue // before the first version
-			}
-			if trees[i], err = e.version(name, pair[i]); err != nil {
-				return "", err
-			}
-		}
-		err = e.diff(&out, fmt.Sprint("v", pair[0]), fmt.Sprint("v", pair[1]), trees[0], trees[1])
-		return out.String(), err
+	}
+	err = e.do(ctx, func() error {
+		return e.diff(&out, fmt.Sprint("v", pair[0]), fmt.Sprint("v", pair[1]), trees[0], trees[1])
 	})
+	return out.String(), err
+}
+
+func (e *Engine) diffConflicts(out *strings.Builder, conflicts []*conflict) error {
+	for _, c := range conflicts {
+		fmt.Fprintf(out, "Conflict%s: %s\n", strings.TrimSuffix(" in "+c.Folder, " in "), c.Reason)
+		theirs, mine := e.theirs(c), c.Mine
+		if c.Imported {
+			theirs, mine = mine, theirs
+		}
+		if err := e.diff(out, "theirs", "mine", theirs, mine); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *Engine) diff(out *strings.Builder, oldLabel, newLabel string, old, next skill.Tree) error {

@@ -19,6 +19,8 @@ type library struct {
 	merged *cache.Table[string]
 	// clashes are the names that mean one skill here and another in the group.
 	clashes map[string]bool
+	// dropped are, sorted, the skills of a group that is being left which are not kept.
+	dropped []string
 }
 
 func openLibrary(c *cache.Cache, personal *group.Space, groupID string) (*library, error) {
@@ -43,6 +45,10 @@ func openLibrary(c *cache.Cache, personal *group.Space, groupID string) (*librar
 // get returns a skill, perhaps a removed one, and its space; or nil twice.
 func (l *library) get(name string) (*group.Head, *group.Space) {
 	mine, theirs := l.personal.Head(name), l.group.Head(name)
+	if _, dropped := slices.BinarySearch(l.dropped, name); dropped && theirs != nil {
+		theirs = new(*theirs)
+		theirs.Removed = true
+	}
 	switch {
 	case mine == nil && theirs == nil:
 		return nil, nil
@@ -87,13 +93,25 @@ func (l *library) relate(name string) error {
 	if private, err := l.isPrivate(mine); private || err != nil {
 		return err
 	}
-	same, err := l.group.Had(name, mine.Files)
+	same, err := l.shared(name, mine.Files)
 	if same {
 		l.merged.Put(name, &mine.ID)
 	} else {
 		l.clashes[name] = true
 	}
 	return err
+}
+
+// shared reports whether the group has had these files. Execute bits don't count, as no mirror keeps them.
+func (l *library) shared(name string, files skill.Tree) (bool, error) {
+	same := func(version skill.Tree) bool {
+		return slices.EqualFunc(version, files, func(a, b skill.File) bool { return a.Path == b.Path && a.Hash == b.Hash })
+	}
+	if same(l.group.Head(name).Files) {
+		return true, nil
+	}
+	history, err := l.group.History(name)
+	return slices.ContainsFunc(history, func(c group.Change) bool { return same(c.Files) }), err
 }
 
 func (l *library) isPrivate(head *group.Head) (bool, error) {

@@ -2,6 +2,7 @@ package syncd
 
 import (
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -64,6 +65,9 @@ func (e *Engine) ListRemote(ctx context.Context) ([]Listing, error) {
 
 func (e *Engine) listing(name string, head *group.Head, space *group.Space) (Listing, error) {
 	header, err := skill.ReadHeader(head.Files, e.cache)
+	if head.Removed && errors.Is(err, skill.ErrNoBlob) {
+		err = nil // purged
+	}
 	l := Listing{
 		Name: name, Description: header.Description, Version: head.Version, Space: e.library.spaceName(space),
 		Private: head.Private || header.Private, Removed: head.Removed,

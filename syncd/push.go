@@ -51,19 +51,19 @@ func (e *Engine) SetPrivate(ctx context.Context, name string, private bool) (sha
 		sent := l.started
 		return func() (bool, error) {
 			shared = e.library.group.Head(name).Live()
-			return l.finished >= sent || e.opts.Now().Sub(l.startedAt) > joinPatience, nil
+			return l.finished >= sent || l.silent(e.opts.Now()) > joinPatience, nil
 		}
 	})
 	return err == nil && shared, err
 }
 
-// Accept lets a held version go to the group.
+// Accept lets a held version leave this machine.
 func (e *Engine) Accept(ctx context.Context, name string) error {
 	return e.act(ctx, name, func() error {
 		if _, _, err := e.findLive(name); err != nil {
 			return err
 		}
-		if !e.library.group.Accept(name) {
+		if _, space := e.library.get(name); !space.Accept(name) && !e.library.group.Accept(name) {
 			return fmt.Errorf("no version of %s is held", name)
 		}
 		return nil

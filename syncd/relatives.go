@@ -16,7 +16,7 @@ func (e *Engine) outline(doc skill.File) (merge.Outline, error) {
 	if !doc.Exists() {
 		return nil, nil
 	}
-	text, err := e.cache.Blob(doc.Hash)
+	text, err := e.content(doc.Hash)
 	return merge.NewOutline(text), err
 }
 

@@ -1,6 +1,7 @@
 package syncd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,14 +10,15 @@ import (
 )
 
 const (
-	flushRetry   = time.Second
-	idleAfter    = time.Second
-	storeTimeout = 30 * time.Second // for a command to wait on one exchange
+	flushRetry = time.Second
+	idleAfter  = time.Second
+	lastChore  = time.Second // for a keeper to give its lease back
 )
 
 // Run works until ctx ends, and then closes the engine.
 func (e *Engine) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
+	defer e.awaitChores()
 	defer cancel()
 	defer close(e.done)
 	results := make(chan exchanged, len(e.links))
@@ -42,7 +44,7 @@ func (e *Engine) Run(ctx context.Context) error {
 			fn()
 			idle.Reset(idleAfter)
 		case r := <-results:
-			e.finish(r)
+			e.finish(r.link, r.result)
 		case <-idle.C:
 			e.rest()
 		case <-e.wake:
@@ -50,6 +52,15 @@ func (e *Engine) Run(ctx context.Context) error {
 		}
 	}
 	return errors.Join(e.fatal, e.cache.Close())
+}
+
+func (e *Engine) awaitChores() {
+	ended := make(chan struct{})
+	go func() { e.chores.Wait(); close(ended) }()
+	select {
+	case <-ended:
+	case <-time.After(lastChore):
+	}
 }
 
 // Wake makes the engine look for changes. Any goroutine may call it.
@@ -86,8 +97,11 @@ func (e *Engine) step(ctx context.Context, results chan<- exchanged) (worked boo
 		next.before(f.gather(now))
 		if !worked && f.busy() {
 			e.work(f)
-			worked, next = true, deadline{now}
+			worked, next, e.mayErase = true, deadline{now}, true
 		}
+	}
+	if !worked && e.mayErase && !slices.ContainsFunc(e.links, func(l *link) bool { return l.behind }) {
+		e.eraseErr = e.check(e.eraseCached())
 	}
 	return worked, next
 }
@@ -137,7 +151,7 @@ func (e *Engine) until(ctx context.Context, start func() func() (bool, error)) e
 }
 
 // Settle returns when the saves made so far are durable in the library and the
-// folders show it. It waits neither for the group nor for a file that stays open.
+// folders show it. It waits neither for a remote store nor for a file that stays open.
 func (e *Engine) Settle(ctx context.Context) error {
 	return e.until(ctx, func() func() (bool, error) { return e.settled })
 }
@@ -147,11 +161,19 @@ func (e *Engine) settled() (bool, error) {
 	if e.flushErr != nil {
 		return false, e.flushErr
 	}
-	if personal.err != nil {
+	if personal.err != nil && !personal.Shared {
 		return false, fmt.Errorf("the personal store: %w", personal.err)
 	}
-	return e.joining().IsZero() && !personal.space.Sendable() &&
+	return e.joining().IsZero() && (personal.Shared || !personal.space.Sendable()) &&
 		!slices.ContainsFunc(e.folders, func(f *served) bool { return f.unsettled(now) }), nil
+}
+
+// sent reports whether the folders have settled, and a link's store has what came of that.
+func (e *Engine) sent(l *link) (bool, error) {
+	if !l.space.Sendable() {
+		return e.settled()
+	}
+	return false, cmp.Or(e.flushErr, l.trouble(e.opts.Now()))
 }
 
 // Sync rescans the folders, and returns when they and the stores have all of each other's changes.
@@ -168,26 +190,21 @@ func (e *Engine) Sync(ctx context.Context) error {
 	return e.Exchange(ctx)
 }
 
-// Exchange is Sync without the rescan.
+// Exchange is Sync without the rescan. The stores' chores are done too when it returns.
 func (e *Engine) Exchange(ctx context.Context) error {
 	if err := e.Settle(ctx); err != nil {
 		return err
 	}
-	return e.until(ctx, func() func() (bool, error) {
-		l := e.farthest()
-		asked := l.started
-		l.verifyAt = time.Time{}
-		l.forced, l.muted = true, false
-		return func() (bool, error) {
-			switch {
-			case l.finished > asked && l.err != nil:
-				return false, fmt.Errorf("%s can't be reached, and changes wait here until it can: %w", l.Label, l.err)
-			case l.running && e.opts.Now().Sub(l.startedAt) > storeTimeout:
-				return false, fmt.Errorf("%s does not answer, and changes wait here until it does", l.Label)
-			case l.finished <= asked || l.behind || l.space.Sendable():
-				return false, e.flushErr
-			}
-			return e.settled()
+	var errs []error
+	for _, l := range slices.Backward(e.links) { // what the group brings may change the personal space
+		err := e.catchUp(ctx, l)
+		if err == nil {
+			err = e.until(ctx, func() func() (bool, error) { return func() (bool, error) { return e.sent(l) } })
 		}
-	})
+		if err == nil {
+			err = l.keeper.Now(ctx)
+		}
+		errs = append(errs, err)
+	}
+	return cmp.Or(errors.Join(errs...), e.Settle(ctx))
 }

@@ -2,11 +2,21 @@ package syncd
 
 import (
 	"bytes"
+	"errors"
 
 	"skillclaw/fs/skill"
 	"skillclaw/platform/secret"
 	"skillclaw/syncd/group"
 )
+
+// content returns a file's bytes, or none if they were purged or never fetched.
+func (e *Engine) content(hash skill.Hash) ([]byte, error) {
+	data, err := e.cache.Blob(hash)
+	if errors.Is(err, skill.ErrNoBlob) {
+		return nil, nil
+	}
+	return data, err
+}
 
 // screenSave holds a save that adds a credential to a skill of the group, or something from a personal skill.
 func (e *Engine) screenSave(base, next skill.Tree) (*group.Hold, error) {
@@ -21,6 +31,14 @@ func (e *Engine) screenSave(base, next skill.Tree) (*group.Hold, error) {
 	return &group.Hold{File: file, Reason: "it has text from a personal skill"}, nil
 }
 
+// personalScreen is nil while the personal space stays on this machine.
+func (e *Engine) personalScreen() group.Screen {
+	if !e.opts.Personal.Shared {
+		return nil
+	}
+	return e.screen
+}
+
 // screen holds a version that adds a credential to its base.
 func (e *Engine) screen(base, next skill.Tree) (*group.Hold, error) {
 	for _, f := range next {
@@ -28,14 +46,14 @@ func (e *Engine) screen(base, next skill.Tree) (*group.Hold, error) {
 		if old.Hash == f.Hash {
 			continue
 		}
-		data, err := e.cache.Blob(f.Hash)
+		data, err := e.content(f.Hash)
 		if err != nil {
 			return nil, err
 		}
 		findings := secret.Find(data)
 		var known []byte
 		if len(findings) > 0 && old.Exists() {
-			if known, err = e.cache.Blob(old.Hash); err != nil {
+			if known, err = e.content(old.Hash); err != nil {
 				return nil, err
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,6 +36,7 @@ type Status struct {
 	Skills    int                     `json:"skills"`
 	Unsent    int                     `json:"unsent"`
 	Group     string                  `json:"group"`
+	Personal  string                  `json:"personal,omitempty"` // its store, if that is not the embedded one
 	Conflicts []Conflict              `json:"conflicts"`
 	Problems  []Problem               `json:"problems"`
 	ByFolder  map[string]FolderStatus `json:"-"`
@@ -57,9 +57,17 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 		if e.flushErr != nil {
 			s.Problems = append(s.Problems, Problem{e.cache.Path(), "syncing is paused, and folders are left as they are: " + e.flushErr.Error()})
 		}
+		if e.eraseErr != nil {
+			s.Problems = append(s.Problems, Problem{e.cache.Path(), "purged content is still here: " + e.eraseErr.Error()})
+		}
 		for _, l := range e.links {
-			if l.shared {
-				s.Group, s.Unsent = l.Label, len(l.space.Outbox())
+			if l.space == e.library.group {
+				s.Group = l.Label
+			} else if l.Shared {
+				s.Personal = l.Label
+			}
+			if l.Shared {
+				s.Unsent += len(l.space.Outbox())
 			}
 			s.Problems = append(s.Problems, e.linkProblems(l)...)
 		}
@@ -94,11 +102,15 @@ func (e *Engine) folderStatus(f *served) FolderStatus {
 func (e *Engine) linkProblems(l *link) (problems []Problem) {
 	if l.err != nil {
 		problems = append(problems, Problem{l.Label, "the store can't be reached, and changes wait here until it can: " + l.err.Error()})
-	} else if l.running && e.opts.Now().Sub(l.startedAt) > joinPatience {
+	} else if l.silent(e.opts.Now()) > joinPatience {
 		problems = append(problems, Problem{l.Label, "the store is slow to answer, and changes wait here until it does"})
+	} else {
+		for _, p := range l.keeper.Problems() {
+			problems = append(problems, Problem{strings.TrimSuffix(l.Label+"/skills/"+p.Where, "/skills/"), p.Message})
+		}
 	}
 	for _, fault := range l.space.Faults() {
-		problems = append(problems, Problem{path.Join(l.Label, strings.TrimPrefix(fault.Key, l.Prefix)), fault.Message})
+		problems = append(problems, Problem{l.Label + "/" + group.CommitName(fault.Seq), fault.Message})
 	}
 	for _, p := range l.space.Outbox() {
 		if p.Hold == nil {

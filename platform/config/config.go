@@ -26,6 +26,10 @@ func Load(home string) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
+	return f.config(home)
+}
+
+func (f *file) config(home string) (Config, error) {
 	c := defaults(home)
 	d := decoder{file: f.path, base: home}
 	if err := d.decode(f.root(), reflect.ValueOf(&c).Elem(), key{}); err != nil {

@@ -12,7 +12,7 @@ type Config struct {
 	Mount      Mount      `yaml:"mount"`
 	Skills     Skills     `yaml:"skills"`
 	Sharing    Sharing    `yaml:"sharing"`
-	Personal   Store      `yaml:"personal"`
+	Personal   Personal   `yaml:"personal"`
 	Notify     Notify     `yaml:"notify"`
 	ClawType   Agents     `yaml:"claw_type" oneof:"none claude codex hermes opencode openclaw qwenpaw ironclaw picoclaw zeroclaw nanoclaw nemoclaw"`
 	Proxy      Proxy      `yaml:"proxy"`
@@ -68,6 +68,12 @@ type Store struct {
 	AccessKeyID     Secret `yaml:"access_key_id"`
 	SecretAccessKey Secret `yaml:"secret_access_key"`
 	SessionToken    Secret `yaml:"session_token"`
+}
+
+// Personal is where one person's devices keep the personal space.
+type Personal struct {
+	Store   `yaml:",inline"`
+	GroupID string `yaml:"group_id" is:"name"` // its folder in the store
 }
 
 // Sharing describes the group and what it gets.

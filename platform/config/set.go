@@ -19,17 +19,26 @@ import (
 // keys, their order and its comments. A list is given as YAML flow or JSON, and
 // an empty value restores the default. Bad values of other keys don't stop it,
 // so that it can mend them one by one.
-func Set(home, name, value string) error {
-	k, err := lookup(name)
-	if err != nil {
-		return err
-	}
-	if k.isSection() {
-		return fmt.Errorf("%s is a section; set one of its keys, such as %s", name, k.children()[0].name)
-	}
-	n, err := nodeFor(k, strings.TrimSpace(value))
-	if err != nil {
-		return err
+func Set(home, name, value string) error { return SetAll(home, []Setting{{name, value}}, nil) }
+
+// Setting is a dotted key and its value, as Set takes them.
+type Setting struct{ Key, Value string }
+
+// SetAll stores all of the settings or none. If there is an approve, it sees the result first and may refuse it.
+func SetAll(home string, settings []Setting, approve func(*Config) error) error {
+	keys, nodes := make([]key, len(settings)), make([]*yaml.Node, len(settings))
+	for i, s := range settings {
+		k, err := lookup(s.Key)
+		if err != nil {
+			return err
+		}
+		if k.isSection() {
+			return fmt.Errorf("%s is a section; set one of its keys, such as %s", s.Key, k.children()[0].name)
+		}
+		if nodes[i], err = nodeFor(k, strings.TrimSpace(s.Value)); err != nil {
+			return err
+		}
+		keys[i] = k
 	}
 
 	if err := os.MkdirAll(home, 0o700); err != nil {
@@ -45,8 +54,19 @@ func Set(home, name, value string) error {
 	if err != nil {
 		return err
 	}
-	if err := f.put(k.name, n); err != nil {
-		return err
+	for i, k := range keys {
+		if err := f.put(k.name, nodes[i]); err != nil {
+			return err
+		}
+	}
+	if approve != nil {
+		c, err := f.config(home)
+		if err == nil {
+			err = approve(&c)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return f.write()
 }

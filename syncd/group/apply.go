@@ -1,8 +1,8 @@
 package group
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 
 	"skillclaw/fs/skill"
 )
@@ -12,137 +12,130 @@ type Outcome struct {
 	Changed    []string // skills, some perhaps twice
 	Conflicts  []*Rejected
 	Superseded []Pending // unsent versions that went with a rejected one
-	Rejoined   bool      // the store had lost commits, which are in the outbox again
+	Rollbacks  []Change
+	Purges     []Purge
+	Sent       bool // the log has taken something from the outbox
+	Rejoined   bool // the store had lost commits, which are in the outbox again
 }
 
 // Finish takes in the result of an exchange. After an error the space is not to be used.
-func (s *Space) Finish(x *Exchange, r Result) (Outcome, error) {
+func (s *Space) Finish(r Result) (out Outcome, err error) {
 	at := s.progress.Get(progressKey)
 	if r.probed {
 		at.Probed = true
 		s.progress.Put(progressKey, at)
 	}
 	if r.diverged {
-		return Outcome{Rejoined: true}, s.rejoin()
+		return Outcome{Rejoined: true}, s.Rejoin(nil)
 	}
-	var out Outcome
-	if len(r.commits) == 0 {
+	rejoined := at.Rejoining && r.Err == nil && r.atEnd
+	if len(r.commits) == 0 && !rejoined {
 		return out, nil
 	}
-	sent := map[string]bool{}
+	logged := map[string]bool{}
 	for _, c := range r.commits {
-		if err := s.take(c, x.commitKey(c.Seq), sent, &out); err != nil {
+		if err := s.take(c, logged, &out); err != nil {
 			return out, err
 		}
 		at.Position = c.Position
 	}
+	at.Rejoining = at.Rejoining && !rejoined
 	s.progress.Put(progressKey, at)
-	s.drop(func(p *Pending) bool { return sent[p.ID] })
-	return out, s.rebase(&out)
+	unsent := len(s.outbox)
+	s.drop(func(p *Pending) bool { return logged[p.ID] })
+	out.Sent = len(s.outbox) < unsent
+	if at.Rejoining { // the rest of the log may have more of the outbox
+		s.project()
+		return out, nil
+	}
+	if rejoined {
+		if err := s.squash(&out); err != nil {
+			return out, err
+		}
+	}
+	err = s.rebase(&out)
+	return out, err
 }
 
-func (s *Space) take(c commit, key string, applied map[string]bool, out *Outcome) error {
+// take applies a commit, and adds the IDs that it accounts for to logged.
+func (s *Space) take(c commit, logged map[string]bool, out *Outcome) error {
 	if c.fault != nil {
-		s.faults.Put("/", &Fault{key, "this commit is ignored: " + c.fault.Error()})
+		s.faults.Put("/", &Fault{c.Seq, "this commit is ignored: " + c.fault.Error()})
 	}
 	for _, data := range c.inline {
 		if _, err := s.cache.PutBlob(data); err != nil {
 			return err
 		}
 	}
-	for _, change := range c.changes {
-		if !c.own {
-			refusal, err := s.vet(change)
-			if err != nil {
-				return err
-			}
-			if refusal != nil {
-				message := fmt.Sprintf("skill %q from %q is refused: %v", change.Skill, change.Author, refusal)
-				s.faults.Put(fmt.Sprintf("%.300q", change.Skill), &Fault{key, message})
-				continue
-			}
-		}
-		if err := s.apply(change); err != nil {
+	var number uint64
+	for i := range c.changes {
+		change := &c.changes[i]
+		if refusal, err := s.vet(change, c.checked); err != nil {
 			return err
+		} else if refusal != nil {
+			message := fmt.Sprintf("skill %.300q from %.100q is refused: %v", change.Skill, change.Author, refusal)
+			s.faults.Put(faultKey(change), &Fault{change.Seq, message})
+			continue
 		}
-		s.faults.Delete(fmt.Sprintf("%.300q", change.Skill))
-		applied[change.ID] = true
-		out.Changed = append(out.Changed, change.Skill, change.subject())
+		if s.faults.Len() > 0 {
+			s.faults.Delete(faultKey(change))
+		}
+		number = max(number+1, firstNumber(change.Seq))
+		s.apply(change, number, out)
+		if len(s.outbox) > 0 {
+			logged[change.ID] = true
+			for _, id := range change.Covers {
+				logged[id] = true
+			}
+		}
 	}
 	return nil
 }
 
+func faultKey(c *Change) string { return fmt.Sprintf("%.300q", c.Skill) }
+
 // vet returns why a change from the store can't be applied. Its error is for a failure to tell.
-func (s *Space) vet(c Change) (refusal, err error) {
+func (s *Space) vet(c *Change, checked bool) (refusal, err error) {
 	old := s.heads.Get(c.subject())
-	if err := c.check(); err != nil {
-		return err, nil
-	}
-	if old == nil && (c.Removed || c.From != "") {
-		return fmt.Errorf("there is no skill %q", c.subject()), nil
-	}
 	if old == nil && s.heads.Len() >= skill.MaxSkills {
 		return skill.ErrTooManySkills, nil
 	}
-	for _, f := range c.Files {
-		if old != nil && old.Files.Get(f.Path) == f {
-			continue
-		}
-		data, err := s.cache.Blob(f.Hash)
-		switch {
-		case errors.Is(err, skill.ErrNoBlob) || err == nil && int64(len(data)) != f.Size:
-			return fmt.Errorf("%s is missing or fails its hash", f.Path), nil
-		case err != nil:
-			return nil, err
-		case f.Path == skill.Entrypoint:
-			if clean, err := skill.Normalize(data); err != nil || len(clean) != len(data) || skill.Sum(clean) != f.Hash {
-				return errors.New("its SKILL.md is not UTF-8 with LF and no BOM"), nil
-			}
-			if _, err := skill.ParseHeader(data); err != nil {
-				return &skill.FileError{Path: f.Path, Err: err}, nil
-			}
-		}
+	if checked {
+		return nil, nil
 	}
-	return nil, nil
+	if err := c.check(); err != nil || c.Aside {
+		return err, nil
+	}
+	if old == nil || old.Removed { // a removed skill's files may be gone
+		return checkContents(nil, c.Files, s.cache)
+	}
+	return checkContents(old.Files, c.Files, s.cache)
 }
 
-func (s *Space) apply(c Change) error {
-	old := s.heads.Get(c.subject())
+func (s *Space) apply(c *Change, number uint64, out *Outcome) {
+	s.changes.Append(number, c)
+	if c.Erases != nil {
+		out.Purges = append(out.Purges, s.applyPurge(c))
+		return
+	}
+	// A renamed skill takes its history along.
+	numbers := s.numbersOf(c.Skill)
 	if c.From != "" {
-		versions, err := s.inherit(c.From, c.Skill)
-		if err != nil {
-			return err
+		numbers = slices.Concat(numbers, s.numbersOf(c.From))
+		slices.Sort(numbers)
+		numbers = slices.Compact(numbers)
+		out.Changed = append(out.Changed, c.From)
+	}
+	numbers = append(numbers, number)
+	s.versions.Put(c.Skill, &numbers)
+	advance(*c, s.heads.Get(c.subject()), func(name string, h *Head) {
+		if name == c.Skill && !c.Aside {
+			h.Version = len(numbers)
 		}
-		renamed := *old
-		renamed.Version = versions
-		old = &renamed
+		s.heads.Put(name, h)
+	})
+	out.Changed = append(out.Changed, c.Skill)
+	if c.Rollback {
+		out.Rollbacks = append(out.Rollbacks, *c)
 	}
-	advance(c, old, s.heads.Put)
-	at := s.progress.Get(progressKey)
-	at.Applied++
-	s.history.Append(c.Skill, logged{c, at.Applied})
-	return nil
-}
-
-// inherit carries a renamed skill's history to its new name, and returns its length there.
-func (s *Space) inherit(from, to string) (int, error) {
-	old, err := s.history.Get(from)
-	if err != nil {
-		return 0, err
-	}
-	own, err := s.history.Get(to)
-	if err != nil {
-		return 0, err
-	}
-	has := map[uint64]bool{}
-	for _, r := range own {
-		has[r.Order] = true
-	}
-	for _, r := range old {
-		if !has[r.Order] {
-			has[r.Order] = true
-			s.history.Append(to, r)
-		}
-	}
-	return len(has), nil
 }

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"skillclaw/fs/skill"
 )
@@ -27,63 +26,21 @@ const (
 // ErrNewerFormat stops a client that would misread the log.
 var ErrNewerFormat = errors.New("the log was written by a newer SkillClaw; upgrade this one")
 
-// Change is one new version of one skill.
-type Change struct {
-	ID      string     `json:"id"` // random; a change is applied once however often it is sent
-	Skill   string     `json:"skill"`
-	From    string     `json:"from,omitempty"` // the old name, if this is a rename
-	Base    skill.Hash `json:"base,omitzero"`  // the tree that it replaces
-	Files   skill.Tree `json:"files,omitempty"`
-	Removed bool       `json:"removed,omitempty"`
-	Place   string     `json:"place,omitempty"`   // a new category path, as in mlops/training/lora
-	Private *bool      `json:"private,omitempty"` // a new setting
-	Author  string     `json:"author"`
-	Time    time.Time  `json:"time"`
-	Reason  string     `json:"reason"`
-
-	Aside    bool         `json:"aside,omitempty"`    // it joins the history, and the latest version stays
-	Source   Source       `json:"source,omitzero"`    // set if Files is what someone put in a mirror
-	Rollback bool         `json:"rollback,omitempty"` // Files is an earlier version
-	Covers   []string     `json:"covers,omitempty"`   // the IDs of lost changes whose effect it includes
-	Erases   []skill.Hash `json:"erases,omitempty"`   // a purge, which is no version and has no files
-}
-
-// Source is a version's name in the mirror that it was imported from.
-type Source struct {
-	Mirror string `json:"mirror"`
-	ID     string `json:"id"`
-}
-
-// subject is the name of the skill before the change.
-func (c Change) subject() string {
-	if c.From != "" {
-		return c.From
-	}
-	return c.Skill
-}
-
-func (c Change) check() error {
-	if c.ID == "" || c.From == c.Skill || c.Removed && len(c.Files) > 0 {
-		return errors.New("the change is malformed")
-	}
-	if err := errors.Join(skill.CheckName(c.Skill), skill.CheckName(c.subject())); err != nil {
-		return err
-	}
-	if c.Place != "" {
-		if err := skill.CheckPlace(c.Place); err != nil {
-			return fmt.Errorf("category %q: %w", c.Place, err)
-		}
-	}
-	if c.Removed {
-		return nil
-	}
-	return c.Files.Check()
-}
-
 // Position is a place in a log. The zero Position is its start.
 type Position struct {
-	Seq  uint64     `json:"seq"`
-	Hash skill.Hash `json:"hash"`
+	Seq    uint64     `json:"seq"`
+	Hash   skill.Hash `json:"hash"`
+	Before skill.Hash `json:"before,omitzero"`  // the hash of the commit before
+	Faulty bool       `json:"faulty,omitempty"` // the commit changed nothing
+}
+
+// link is what the next commit names as its predecessor. A faulty commit is not
+// named, so that a client which took it for sound finds out.
+func (p Position) link() skill.Hash {
+	if p.Faulty {
+		return skill.Hash{}
+	}
+	return p.Hash
 }
 
 // header is a commit's first line.
@@ -94,31 +51,68 @@ type header struct {
 	Changes []Change   `json:"changes"`
 }
 
-// commit is one object of the log.
+// commit is one object of the log, or a pack of them.
 type commit struct {
 	Position
+	body
 	prev    skill.Hash
 	changes []Change
-	inline  map[skill.Hash][]byte
 	fault   error // why the whole commit is a no-op
-	own     bool  // written by this process, so already checked
+	checked bool  // its changes need no more vetting
 }
 
-func encode(after Position, changes []Change, inline map[skill.Hash][]byte) ([]byte, error) {
-	object, err := json.Marshal(header{format, after.Seq + 1, after.Hash, changes})
-	if err != nil {
-		return nil, err
-	}
+// body is what follows the first line of an object.
+type body struct {
+	inline map[skill.Hash][]byte
+	erased map[skill.Hash]bool // by a purge
+}
+
+const erasedMark = "erased"
+
+func encode(firstLine any, b body) ([]byte, error) {
+	line, err := json.Marshal(firstLine)
+	return b.appendTo(line), err
+}
+
+func (b body) appendTo(line []byte) []byte {
 	size := 1
-	for _, data := range inline {
+	for _, data := range b.inline {
 		size += len(data) + 80
 	}
-	object = append(slices.Grow(object, size), '\n')
-	for _, hash := range slices.SortedFunc(maps.Keys(inline), func(a, b skill.Hash) int { return bytes.Compare(a[:], b[:]) }) {
-		object = fmt.Appendf(object, "%s %d\n", hash, len(inline[hash]))
-		object = append(append(object, inline[hash]...), '\n')
+	object := append(slices.Grow(line, size), '\n')
+	for _, hash := range slices.SortedFunc(maps.Keys(b.erased), compareHashes) {
+		object = fmt.Appendf(object, "%s %s\n", hash, erasedMark)
 	}
-	return object, nil
+	for _, hash := range slices.SortedFunc(maps.Keys(b.inline), compareHashes) {
+		object = fmt.Appendf(object, "%s %d\n", hash, len(b.inline[hash]))
+		object = append(append(object, b.inline[hash]...), '\n')
+	}
+	return object
+}
+
+func compareHashes(a, b skill.Hash) int { return bytes.Compare(a[:], b[:]) }
+
+// split returns an object's first line and its body. Content is filed under the
+// hash that it has, not the one that it claims, so a damaged file is missing
+// from its own skill and harms no other.
+func split(object []byte) (firstLine []byte, b body) {
+	b = body{map[skill.Hash][]byte{}, map[skill.Hash]bool{}}
+	firstLine, rest, _ := bytes.Cut(object, []byte("\n"))
+	for len(rest) > 0 {
+		var line []byte
+		line, rest, _ = bytes.Cut(rest, []byte("\n"))
+		name, length, _ := strings.Cut(string(line), " ")
+		if hash := (skill.Hash{}); length == erasedMark && hash.UnmarshalText([]byte(name)) == nil {
+			b.erased[hash] = true
+			continue
+		}
+		size, err := strconv.Atoi(length)
+		if err != nil || size < 0 || size >= len(rest) {
+			break
+		}
+		b.inline[skill.Sum(rest[:size])], rest = rest[:size], rest[size+1:]
+	}
+	return firstLine, b
 }
 
 // chainHash covers the header alone, so that inline bytes can be erased without breaking the chain.
@@ -127,32 +121,29 @@ func chainHash(object []byte) skill.Hash {
 	return skill.Sum(line)
 }
 
-// decode reads the object stored under seq. A malformed one gives a commit with a fault.
-func decode(seq uint64, object []byte) (commit, error) {
-	c := commit{Position: Position{seq, chainHash(object)}, inline: map[skill.Hash][]byte{}}
-	line, body, _ := bytes.Cut(object, []byte("\n"))
+// decode reads the object that is stored after a position. A malformed one gives a commit with a fault.
+func decode(after Position, object []byte) (commit, error) {
+	line, b := split(object)
+	c := commit{Position: Position{Seq: after.Seq + 1, Hash: skill.Sum(line), Before: after.Hash}}
 	var h header
 	err := json.Unmarshal(line, &h)
 	switch {
 	case h.Format > format:
 		return c, ErrNewerFormat
 	case err != nil:
-		c.fault = fmt.Errorf("malformed: %w", err)
-	case h.Format != format || h.Seq != seq:
-		c.fault = errors.New("malformed: wrong format or number")
+		c.ignore(fmt.Errorf("malformed: %w", err))
+	case h.Format != format || h.Seq != c.Seq:
+		c.ignore(errors.New("malformed: wrong format or number"))
 	default:
-		c.prev, c.changes = h.Prev, h.Changes
+		c.prev, c.changes, c.body = h.Prev, h.Changes, b
 	}
-	// Content is filed under the hash that it has, not the one that it claims,
-	// so a damaged file is missing from its own skill and harms no other.
-	for c.fault == nil && len(body) > 0 {
-		line, body, _ = bytes.Cut(body, []byte("\n"))
-		_, length, _ := strings.Cut(string(line), " ")
-		size, err := strconv.Atoi(length)
-		if err != nil || size < 0 || size >= len(body) {
-			break
-		}
-		c.inline[skill.Sum(body[:size])], body = body[:size], body[size+1:]
+	for i, change := range c.changes {
+		// A version whose content was purged can't be the latest, even for a moment.
+		c.changes[i].Seq, c.changes[i].Aside = c.Seq, change.Aside || HasAny(change.Files, b.erased)
 	}
 	return c, nil
+}
+
+func (c *commit) ignore(fault error) {
+	c.changes, c.body, c.fault, c.Faulty = nil, body{}, fault, true
 }

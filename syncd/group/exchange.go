@@ -4,25 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
-	"skillclaw/cache"
 	"skillclaw/fs/skill"
 	"skillclaw/syncd/store"
 )
 
-// batchSize bounds the bytes that one exchange holds in memory, give or take a skill.
-const batchSize = 8 << 20
+const (
+	// batchSize bounds the bytes that one exchange holds in memory, give or take a skill.
+	batchSize = 8 << 20
+	// farBehind is the number of commits in a row after which a reader looks for packs.
+	farBehind = 16
+)
 
 // Exchange is one round trip to the store: it reads the commits after a
 // position or, if there are none, writes the next. It shares no state with its
 // space, so it can wait on the store in a goroutine of its own.
 type Exchange struct {
-	store  store.Store
-	prefix string
-	large  cache.BlobFolder
+	log    Log
 	after  Position
-	verify bool // reread the last commit first
-	probe  bool // try the store's create-if-absent first
+	verify bool // reread the last commits first
+	probe  bool // try the store's create-if-absent before writing
 	send   []Change
 	inline map[skill.Hash][]byte
 	upload []skill.Hash
@@ -32,201 +34,165 @@ type Exchange struct {
 type Result struct {
 	Err  error
 	More bool // another exchange is needed to catch up
+	Lost bool // another writer took the commit's number
 
 	commits  []commit
-	diverged bool // the store no longer has the last commit that we read
+	atEnd    bool // there was nothing more to read
+	diverged bool // the store no longer has the last commits that we read
 	probed   bool
 }
-
-// LogPrefix is where the commits of the space under prefix are.
-func LogPrefix(prefix string) string { return prefix + "/log" }
-
-func (x *Exchange) commitKey(seq uint64) string {
-	return fmt.Sprintf("%s/%020d", LogPrefix(x.prefix), seq)
-}
-
-func (x *Exchange) blobKey(hash skill.Hash) string { return x.prefix + "/blobs/" + hash.String() }
 
 // Run does the exchange's I/O.
 func (x *Exchange) Run(ctx context.Context) Result {
 	var r Result
-	r.Err = x.read(ctx, &r)
-	switch {
-	case r.Err != nil || r.diverged:
-	case len(r.commits) > 0:
-		r.More = r.More || len(x.send) > 0
-	case len(x.send) > 0:
-		r.Err = x.write(ctx, &r)
+	if x.verify || len(x.send) > 0 {
+		r.diverged, r.Err = x.log.lacks(ctx, x.after)
 	}
-	r.More = r.More || r.diverged
+	if r.Err == nil && !r.diverged {
+		r.Err = x.read(ctx, &r)
+	}
+	if r.Err == nil && r.atEnd && len(x.send) > 0 {
+		if r.More = len(r.commits) > 0; !r.More {
+			r.Err = x.write(ctx, &r)
+		}
+	}
+	r.More = r.More || !r.atEnd
 	return r
 }
 
 func (x *Exchange) read(ctx context.Context, r *Result) (err error) {
-	if x.verify || len(x.send) > 0 {
-		if r.diverged, err = x.lacks(ctx, x.after); err != nil || r.diverged {
-			return err
+	r.atEnd = false
+	for at, size, n := x.after, 0, 0; size < batchSize; n++ {
+		if n == farBehind || n == 0 && at.Seq == 0 && x.verify {
+			if at, err = x.readPacks(ctx, at, r); err != nil || r.diverged {
+				return err
+			}
 		}
-	}
-	for at, size := x.after, 0; size < batchSize; {
-		object, err := x.getCommit(ctx, at.Seq+1)
-		if errors.Is(err, store.ErrNotFound) {
+		object, err := x.log.getCommit(ctx, at.Seq+1)
+		if r.atEnd = errors.Is(err, store.ErrNotFound); r.atEnd {
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		c, err := decode(at.Seq+1, object)
+		c, err := decode(at, object)
 		if err != nil {
 			return err
 		}
-		if c.fault == nil && c.prev != at.Hash {
+		if c.fault == nil && c.prev != at.Hash && c.prev != at.link() {
 			// Either the log was replaced under us, or this commit is wrong.
-			if r.diverged, err = x.lacks(ctx, at); err != nil || r.diverged {
+			if r.diverged, err = x.log.lacks(ctx, at); err != nil || r.diverged {
 				return err
 			}
-			c.changes, c.fault = nil, errors.New("it does not follow the commit before it")
+			c.ignore(errors.New("it does not follow the commit before it"))
 		}
-		if err := x.download(ctx, c); err != nil {
-			return err
+		for _, change := range c.changes {
+			if change.Files.Size() > maxInline && change.check() == nil {
+				if err := x.log.download(ctx, change.Files); err != nil {
+					return err
+				}
+			}
 		}
 		r.commits = append(r.commits, c)
 		at, size = c.Position, size+len(object)
-	}
-	r.More = true
-	return nil
-}
-
-// getCommit reads an oversized object as an empty, and so malformed, one.
-func (x *Exchange) getCommit(ctx context.Context, seq uint64) ([]byte, error) {
-	object, err := x.store.Get(ctx, x.commitKey(seq), maxCommitSize)
-	if errors.Is(err, store.ErrTooLarge) {
-		return nil, nil
-	}
-	return object, err
-}
-
-// lacks reports whether the commit at p is gone or has become another.
-func (x *Exchange) lacks(ctx context.Context, p Position) (bool, error) {
-	if p.Seq == 0 {
-		return false, nil
-	}
-	object, err := x.getCommit(ctx, p.Seq)
-	if errors.Is(err, store.ErrNotFound) {
-		return true, nil
-	}
-	return err == nil && chainHash(object) != p.Hash, err
-}
-
-// download fetches a commit's large files. One that is missing or wrong is
-// left out, and its change is refused when the commit is applied.
-func (x *Exchange) download(ctx context.Context, c commit) error {
-	for _, change := range c.changes {
-		if change.Files.Size() <= maxInline || change.check() != nil {
-			continue
-		}
-		for _, f := range change.Files {
-			if f.Size <= maxInline {
-				continue
-			}
-			if _, err := x.large.Blob(f.Hash); err == nil {
-				continue
-			}
-			data, err := x.store.Get(ctx, x.blobKey(f.Hash), f.Size)
-			if err == nil && skill.Sum(data) == f.Hash {
-				_, err = x.large.PutBlob(data)
-			}
-			if err != nil && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrTooLarge) {
-				return err
-			}
-		}
 	}
 	return nil
 }
 
 func (x *Exchange) write(ctx context.Context, r *Result) error {
 	if x.probe {
-		if err := x.checkCreate(ctx); err != nil {
+		if err := x.log.checkCreate(ctx); err != nil {
 			return err
 		}
 		r.probed = true
 	}
 	for _, hash := range x.upload { // content goes before whatever points to it
-		data, err := x.large.Blob(hash)
-		if err == nil {
-			err = x.store.Create(ctx, x.blobKey(hash), data)
-		}
-		if err != nil && !errors.Is(err, store.ErrExists) {
+		if err := x.log.upload(ctx, hash); err != nil {
 			return err
 		}
 	}
-	object, err := encode(x.after, x.send, x.inline)
+	seq := x.after.Seq + 1
+	object, err := encode(header{format, seq, x.after.link(), x.send}, body{inline: x.inline})
 	if err != nil {
 		return err
 	}
-	next := Position{x.after.Seq + 1, chainHash(object)}
-	switch err := x.store.Create(ctx, x.commitKey(next.Seq), object); {
+	switch err := x.log.Store.Create(ctx, x.log.commitKey(seq), object); {
 	case errors.Is(err, store.ErrExists):
-		// We lost the race: read, rebase and try again.
+		// We lost the race, or met our own first try: read, rebase and go on.
+		r.More, r.Lost = true, true
 		if err := x.read(ctx, r); err != nil || len(r.commits) > 0 || r.diverged {
-			r.More = true
 			return err
 		}
-		return fmt.Errorf("%s exists but can't be read", x.commitKey(next.Seq))
+		return fmt.Errorf("%s exists but can't be read", x.log.commitKey(seq))
 	case err != nil:
 		return err
-	default:
-		r.commits = []commit{{Position: next, changes: x.send, own: true}}
 	}
+	for i := range x.send {
+		x.send[i].Seq = seq
+	}
+	r.commits = []commit{{Position: Position{Seq: seq, Hash: chainHash(object), Before: x.after.Hash}, changes: x.send, checked: true}}
 	return nil
 }
 
-// checkCreate refuses a store that would let one commit overwrite another.
-func (x *Exchange) checkCreate(ctx context.Context) error {
-	for range 2 {
-		err := x.store.Create(ctx, x.prefix+"/probe", fmt.Appendf(nil, "{\"format\":%d}\n", format))
-		if errors.Is(err, store.ErrExists) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
+// upload stores a large file, unless an earlier try did.
+func (l Log) upload(ctx context.Context, hash skill.Hash) error {
+	data, err := l.Contents.Blob(hash)
+	if err != nil {
+		return err
 	}
-	return errors.New("the store overwrites an object that it was told only to create, so it could lose commits")
+	if info, err := l.Store.Stat(ctx, l.blobKey(hash)); err == nil && info.Size == int64(len(data)) {
+		return nil
+	}
+	_, err = l.Store.Put(ctx, l.blobKey(hash), data)
+	return err
 }
 
-// Prepare returns the next exchange with the store that holds the space under
-// prefix. The cache must have been flushed, so that nothing is sent which a crash would forget.
-func (s *Space) Prepare(st store.Store, prefix string, verify, send bool) (*Exchange, error) {
+// Prepare returns the next exchange with the space's log. The cache must have
+// been flushed, so that nothing is sent which a crash would forget.
+func (s *Space) Prepare(log Log, verify, send bool) (*Exchange, error) {
 	at := s.progress.Get(progressKey)
-	x := &Exchange{
-		store: st, prefix: prefix, large: s.cache.Large, after: at.Position,
-		verify: verify, probe: !at.Probed, inline: map[skill.Hash][]byte{},
+	x := &Exchange{log: log, after: at.Position, verify: verify || at.Rejoining, probe: !at.Probed, inline: map[skill.Hash][]byte{}}
+	if !send || at.Rejoining {
+		return x, nil
 	}
 	size := int64(0)
 	for _, p := range s.outbox {
 		if p.Hold != nil {
 			continue
 		}
-		if size > batchSize || !send {
+		if size > batchSize && !x.send[len(x.send)-1].Aside { // an imported version and its merge go together
 			break
 		}
 		x.send = append(x.send, p.Change)
 		for _, f := range p.Files {
 			size += int64(len(f.Path)) + 128
-			switch {
-			case p.BaseFiles.Get(f.Path).Hash == f.Hash: // the log has it
-			case f.Size > maxInline:
-				x.upload = append(x.upload, f.Hash)
-			default:
-				data, err := s.cache.Blob(f.Hash)
-				if err != nil {
-					return nil, fmt.Errorf("%s/%s: %w", p.Skill, f.Path, err)
-				}
-				x.inline[f.Hash] = data
-				size += f.Size
+			if p.BaseFiles.Get(f.Path).Hash == f.Hash { // the log has it
+				continue
 			}
+			if err := x.add(f, s.cache); err != nil && (!p.Aside || !errors.Is(err, skill.ErrNoBlob)) {
+				return nil, fmt.Errorf("%s/%s: %w", p.Skill, f.Path, err)
+			}
+			size += int64(len(x.inline[f.Hash]))
 		}
 	}
 	return x, nil
+}
+
+// add has the exchange send a file's content.
+func (x *Exchange) add(f skill.File, blobs skill.Blobs) error {
+	if f.Size <= maxInline {
+		data, err := blobs.Blob(f.Hash)
+		if err == nil {
+			x.inline[f.Hash] = data
+		}
+		return err
+	}
+	has, err := x.log.Contents.Has(f.Hash)
+	if has && !slices.Contains(x.upload, f.Hash) {
+		x.upload = append(x.upload, f.Hash)
+	}
+	if !has && err == nil {
+		return skill.ErrNoBlob
+	}
+	return err
 }

@@ -1,7 +1,6 @@
 package group
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -15,6 +14,7 @@ type Pending struct {
 	BaseFiles skill.Tree `json:"base_files,omitempty"` // what it was made from; nil for a new skill
 	Origin    string     `json:"origin,omitempty"`     // the folder that it came from
 	Hold      *Hold      `json:"hold,omitempty"`       // set only on a skill's last pending change
+	Imported  bool       `json:"imported,omitempty"`   // it is someone else's, from a mirror
 }
 
 // Hold is why a version may not leave this machine.
@@ -53,15 +53,10 @@ func (s *Space) Sendable() bool {
 
 // Held returns the skill's held change, or nil.
 func (s *Space) Held(name string) *Pending {
-	if s == nil || s.ahead[name] == nil {
+	if s == nil {
 		return nil
 	}
-	for _, p := range s.outbox {
-		if p.Hold != nil && p.Skill == name {
-			return p
-		}
-	}
-	return nil
+	return s.held[name]
 }
 
 // Queue makes c the skill's latest version. It takes the place of a held
@@ -77,16 +72,16 @@ func (s *Space) Queue(c Change, origin string, screen Screen) (err error) {
 		}
 	}
 	p := &Pending{Change: c, Origin: origin}
+	if c.Aside {
+		s.push(p)
+		return nil
+	}
 	if h := s.Head(c.subject()); h.Live() {
 		p.setBase(h.Files)
 	}
 	held := s.Held(c.subject())
 	if held != nil {
-		p.setBase(held.BaseFiles)
-		p.Place, p.From = cmp.Or(c.Place, held.Place), ""
-		if held.BaseFiles != nil && held.subject() != c.Skill {
-			p.From = held.subject()
-		}
+		p.absorb(held)
 	}
 	if screen != nil {
 		if p.Hold, err = screen(p.BaseFiles, p.Files); err != nil {
@@ -94,12 +89,26 @@ func (s *Space) Queue(c Change, origin string, screen Screen) (err error) {
 		}
 	}
 	s.DropHeld(c.subject())
-	if held != nil && p.From == "" && p.Files.Equal(p.BaseFiles) {
+	if held != nil && p.From == "" && p.Files.Equal(p.BaseFiles) && (p.Private == nil || p.Removed) {
 		return nil // only the held version is undone
 	}
 	s.push(p)
 	s.overlay(p)
 	return nil
+}
+
+// Import adds a version that was made from base, which need not be the latest. Call Rebase after the last.
+func (s *Space) Import(c Change, base skill.Tree) {
+	held := s.Held(s.Follow(c.Skill))
+	s.DropHeld(s.Follow(c.Skill))
+	p := &Pending{Change: c, Imported: true}
+	p.setBase(base)
+	s.push(p)
+	s.overlay(p)
+	if held != nil { // nothing may be built on it
+		s.push(held)
+		s.overlay(held)
+	}
 }
 
 // DropHeld forgets a skill's held change, if it has one.
@@ -115,6 +124,7 @@ func (s *Space) Accept(name string) bool {
 	p := s.Held(name)
 	if p != nil {
 		p.Hold = nil
+		delete(s.held, name)
 		s.stored.Put(p.storeKey(), p)
 	}
 	return p != nil
@@ -125,7 +135,7 @@ func (s *Space) Withdraw(name string) []string {
 	names := []string{name}
 	gone := map[*Pending]bool{}
 	for _, p := range slices.Backward(s.outbox) {
-		if p.Skill == name {
+		if p.Skill == name && !p.Imported && !p.Aside {
 			gone[p], name = true, p.subject()
 			names = append(names, name)
 		}
@@ -154,12 +164,15 @@ func (s *Space) drop(unwanted func(*Pending) bool) {
 
 // project lays the whole outbox over the committed heads.
 func (s *Space) project() {
-	s.ahead = map[string]*Head{}
+	s.ahead, s.held = map[string]*Head{}, map[string]*Pending{}
 	for _, p := range s.outbox {
 		s.overlay(p)
 	}
 }
 
 func (s *Space) overlay(p *Pending) {
+	if p.Hold != nil {
+		s.held[p.Skill] = p
+	}
 	advance(p.Change, s.Head(p.subject()), func(name string, h *Head) { s.ahead[name] = h })
 }

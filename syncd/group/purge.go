@@ -1,10 +1,163 @@
 package group
 
-import "skillclaw/fs/skill"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"skillclaw/fs/skill"
+	"skillclaw/syncd/store"
+)
 
 // Purge is content that the log says must be erased everywhere.
 type Purge struct {
+	ID     string       `json:"id"`
 	Seq    uint64       `json:"seq"`
 	Names  []string     `json:"names"` // the skill's, and its earlier ones
 	Hashes []skill.Hash `json:"hashes"`
+}
+
+// Set returns the hashes as a set.
+func (p Purge) Set() map[skill.Hash]bool {
+	set := map[skill.Hash]bool{}
+	for _, hash := range p.Hashes {
+		set[hash] = true
+	}
+	return set
+}
+
+// Keepers returns, for those of the hashes that a purge of the named skill must
+// spare, a skill that needs it: a live one, or another that may be restored.
+func (s *Space) Keepers(name string, hashes map[skill.Hash]bool) map[skill.Hash]string {
+	keepers := map[skill.Hash]string{}
+	for other, head := range s.heads.All() {
+		if !head.Live() && (other == name || head.MovedTo != "" || s.Purged(head.Files)) {
+			continue
+		}
+		for _, f := range head.Files {
+			if hashes[f.Hash] && keepers[f.Hash] != name && (other == name || other > keepers[f.Hash]) {
+				keepers[f.Hash] = other
+			}
+		}
+	}
+	return keepers
+}
+
+func (s *Space) applyPurge(c *Change) Purge {
+	p := Purge{ID: c.ID, Seq: c.Seq, Names: []string{c.Skill}, Hashes: c.Erases}
+	keepers := s.Keepers(c.Skill, p.Set())
+	p.Hashes = slices.DeleteFunc(slices.Clone(c.Erases), func(hash skill.Hash) bool { return keepers[hash] != "" })
+	for name, head := range s.heads.All() {
+		if head.MovedTo != "" && Follow(name, s.heads.Get) == c.Skill {
+			p.Names = append(p.Names, name)
+		}
+	}
+	s.purges.Put(fmt.Sprintf("%020d-%06d", c.Seq, s.purges.Len()), &p)
+	return p
+}
+
+// Purges returns the log's purges, oldest first.
+func (s *Space) Purges() (purges []Purge) {
+	for _, key := range s.purges.Keys() {
+		purges = append(purges, *s.purges.Get(key))
+	}
+	return purges
+}
+
+// Purged reports whether a version has a file that a purge erased.
+func (s *Space) Purged(files skill.Tree) bool {
+	for _, p := range s.purges.All() {
+		if slices.ContainsFunc(files, func(f skill.File) bool { return slices.Contains(p.Hashes, f.Hash) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Erasure is where in the store a purge's content is.
+type Erasure struct {
+	commits map[uint64]map[skill.Hash]bool
+	blobs   map[skill.Hash]bool
+}
+
+// Erasure finds a purge's content. What has been added again since then stays.
+func (s *Space) Erasure(p Purge) (Erasure, error) {
+	e, hashes := Erasure{map[uint64]map[skill.Hash]bool{}, map[skill.Hash]bool{}}, p.Set()
+	changes, err := s.since(0)
+	for _, c := range changes {
+		for _, f := range c.Files {
+			switch {
+			case !hashes[f.Hash]:
+			case c.Seq > p.Seq:
+				delete(e.blobs, f.Hash)
+			default:
+				if e.commits[c.Seq] == nil {
+					e.commits[c.Seq] = map[skill.Hash]bool{}
+				}
+				if e.commits[c.Seq][f.Hash] = true; f.Size > maxInline {
+					e.blobs[f.Hash] = true
+				}
+			}
+		}
+	}
+	return e, err
+}
+
+// Erase takes purged content out of the commits, and deletes its blobs and every pack.
+func (l Log) Erase(ctx context.Context, e Erasure) error {
+	for _, seq := range slices.Sorted(maps.Keys(e.commits)) {
+		if err := l.eraseInline(ctx, seq, e.commits[seq]); err != nil {
+			return err
+		}
+	}
+	for _, hash := range slices.SortedFunc(maps.Keys(e.blobs), compareHashes) {
+		if err := l.Store.Delete(ctx, l.blobKey(hash)); err != nil {
+			return err
+		}
+	}
+	packs, err := l.listPacks(ctx)
+	if err != nil {
+		return err
+	}
+	return l.deletePacks(ctx, packs)
+}
+
+// DropOld erases what a versioned bucket keeps of the objects that Erase changed.
+func (l Log) DropOld(ctx context.Context, e Erasure) error {
+	prefixes := []string{l.packPrefix()}
+	for seq := range e.commits {
+		prefixes = append(prefixes, l.commitKey(seq))
+	}
+	for hash := range e.blobs {
+		prefixes = append(prefixes, l.blobKey(hash))
+	}
+	for _, prefix := range prefixes {
+		if err := l.Store.DropOld(ctx, prefix); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eraseInline is the one case in which a commit is replaced. Its first line stays, and so does the chain.
+func (l Log) eraseInline(ctx context.Context, seq uint64, hashes map[skill.Hash]bool) error {
+	object, err := l.Store.Get(ctx, l.commitKey(seq), maxCommitSize)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	line, b := split(object)
+	marks := len(b.erased)
+	for hash := range hashes {
+		delete(b.inline, hash)
+		b.erased[hash] = true
+	}
+	if len(b.erased) > marks {
+		_, err = l.Store.Put(ctx, l.commitKey(seq), b.appendTo(slices.Clone(line)))
+	}
+	return err
 }

@@ -3,52 +3,119 @@ package group
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 
 	"skillclaw/syncd/merge"
 )
 
-// rebase replays the outbox on heads that have moved.
+// Rebase replays the outbox on the committed heads.
+func (s *Space) Rebase() (out Outcome, err error) {
+	err = s.rebase(&out)
+	return out, err
+}
+
+// mergedSuffix makes the ID of the change that merges an imported version, the same for every importer.
+const mergedSuffix = "-merged"
+
 func (s *Space) rebase(out *Outcome) error {
-	s.ahead = map[string]*Head{}
+	s.ahead, s.held = map[string]*Head{}, map[string]*Pending{}
 	rejected := map[string]*Rejected{}
-	gone := map[*Pending]bool{}
-	for _, p := range s.outbox {
+	unsent, renumber := s.outbox, false
+	s.outbox = nil
+	keep := func(p *Pending, changed bool) {
+		switch {
+		case renumber:
+			s.stored.Delete(p.storeKey())
+			s.push(p)
+		case changed:
+			s.stored.Put(p.storeKey(), p)
+			fallthrough
+		default:
+			s.outbox = append(s.outbox, p)
+		}
+		s.overlay(p)
+	}
+	for _, p := range unsent {
 		before := p.Change
-		if r := rejected[p.subject()]; r != nil {
-			if !r.Removed {
-				out.Superseded = append(out.Superseded, r.Pending)
-			}
-			if p.From == "" {
-				r.Files, r.Removed, r.Origin = p.Files, p.Removed, p.Origin
-				gone[p] = true
-				continue
-			}
-			// It was renamed out of the way, and goes on as a skill of its own.
-			out.Conflicts = slices.DeleteFunc(out.Conflicts, func(o *Rejected) bool { return o == r })
-			delete(rejected, p.From)
-			p.From = ""
+		if p.Aside || p.Source != (Source{}) && s.fits(p) {
+			keep(p, true)
+			continue
+		}
+		if p.Source != (Source{}) {
+			// The log keeps the version as it was imported, since its author may go on from there.
+			merged := &Pending{Change: p.Change, BaseFiles: p.BaseFiles, Imported: true}
+			merged.ID, merged.Source, merged.Reason = p.ID+mergedSuffix, Source{}, p.Reason+", and merged"
+			p.Aside, p.Place = true, ""
 			p.setBase(nil)
+			keep(p, true)
+			p, renumber = merged, true
+		}
+		if r := rejected[p.subject()]; r != nil && !p.Imported && !out.supersede(r, p, rejected) {
+			s.stored.Delete(p.storeKey())
+			continue
 		}
 		needed, err := s.replay(p)
 		if conflict := merge.Conflict(""); errors.As(err, &conflict) {
-			rejected[before.Skill] = &Rejected{*p, before.Skill, string(conflict)}
-			out.Conflicts = append(out.Conflicts, rejected[before.Skill])
+			out.Conflicts = append(out.Conflicts, &Rejected{*p, before.Skill, string(conflict)})
+			if !p.Imported {
+				rejected[before.Skill] = out.Conflicts[len(out.Conflicts)-1]
+			}
 		} else if err != nil {
 			return err
 		}
-		gone[p] = !needed
-		if needed {
-			s.overlay(p)
-		}
-		if !needed || p.Base != before.Base || p.Skill != before.Skill || p.From != before.From {
-			s.stored.Put(p.storeKey(), p)
+		changed := !needed || p.Base != before.Base || p.Skill != before.Skill || p.From != before.From
+		if changed {
 			out.Changed = append(out.Changed, before.Skill, before.subject(), p.Skill, p.subject())
 		}
+		if needed {
+			keep(p, changed)
+		} else {
+			s.stored.Delete(p.storeKey())
+		}
 	}
-	s.drop(func(p *Pending) bool { return gone[p] })
-	return nil
+	return s.dropKnown(out)
+}
+
+// supersede takes a change that follows a rejected one of its skill, and reports whether it goes on.
+func (out *Outcome) supersede(r *Rejected, p *Pending, rejected map[string]*Rejected) bool {
+	if !r.Removed {
+		out.Superseded = append(out.Superseded, r.Pending)
+	}
+	if p.From == "" {
+		r.Files, r.Removed, r.Origin = p.Files, p.Removed, p.Origin
+		return false
+	}
+	// It was renamed out of the way, and goes on as a skill of its own.
+	out.Conflicts = slices.DeleteFunc(out.Conflicts, func(o *Rejected) bool { return o == r })
+	delete(rejected, p.From)
+	p.From = ""
+	p.setBase(nil)
+	return true
+}
+
+// dropKnown drops the conflicts of new skills that turn out to be versions of the log's.
+func (s *Space) dropKnown(out *Outcome) (err error) {
+	out.Conflicts = slices.DeleteFunc(out.Conflicts, func(r *Rejected) (known bool) {
+		if err == nil && r.BaseFiles == nil && !r.Removed && !r.Imported {
+			known, err = s.Had(r.Skill, r.Files)
+		}
+		return known
+	})
+	return err
+}
+
+// fits reports whether an imported version can be the latest as it is, and then makes it follow the head.
+func (s *Space) fits(p *Pending) bool {
+	head := s.Head(p.Skill)
+	switch {
+	case head == nil || head.Removed && p.BaseFiles == nil:
+		p.setBase(nil)
+	case head.Live() && (head.Files.Equal(p.BaseFiles) || head.Files.Equal(p.Files)):
+		p.setBase(head.Files)
+	default:
+		return false
+	}
+	return true
 }
 
 // replay rewrites p against the current heads, and reports whether anything is left of it.
@@ -118,40 +185,4 @@ func Follow(name string, head func(string) *Head) string {
 		name = h.MovedTo
 	}
 	return name
-}
-
-// rejoin starts the log again from its beginning, with every change that we
-// know of back in the outbox. Reading drops those that the store still has,
-// and the rest are offered. Meanwhile the heads look as they did.
-func (s *Space) rejoin() error {
-	known := map[uint64]Change{}
-	for name := range s.heads.All() {
-		records, err := s.history.Get(name)
-		if err != nil {
-			return err
-		}
-		for _, r := range records {
-			known[r.Order] = r.Change
-		}
-	}
-	unsent := s.outbox
-	s.outbox, s.ahead = nil, map[string]*Head{}
-	s.stored.Clear()
-	s.heads.Clear()
-	s.history.Clear()
-	s.faults.Clear()
-	s.progress.Put(progressKey, &progress{})
-	for _, order := range slices.Sorted(maps.Keys(known)) {
-		p := &Pending{Change: known[order]}
-		if h := s.Head(p.subject()); h.Live() {
-			p.setBase(h.Files)
-		}
-		s.push(p)
-		s.overlay(p)
-	}
-	for _, p := range unsent {
-		s.push(p)
-		s.overlay(p)
-	}
-	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"iter"
 	"path"
-	"slices"
 	"time"
 
 	"skillclaw/cache"
@@ -32,20 +31,14 @@ func (h *Head) Live() bool { return h != nil && !h.Removed }
 
 // Fault is something in the log that was refused.
 type Fault struct {
-	Key     string `json:"key"` // of the commit, in the store
+	Seq     uint64 `json:"seq"` // of the commit
 	Message string `json:"message"`
 }
 
 type progress struct {
 	Position
-	Applied uint64 `json:"applied"` // changes
-	Probed  bool   `json:"probed"`
-}
-
-// logged is a change as the history keeps it.
-type logged struct {
-	Change
-	Order uint64 `json:"order"` // among all changes to the space
+	Probed    bool `json:"probed"`
+	Rejoining bool `json:"rejoining,omitempty"` // the outbox has what the unread part of the log may have too
 }
 
 const progressKey = "progress"
@@ -55,22 +48,27 @@ type Space struct {
 	cache    *cache.Cache
 	progress *cache.Table[progress]
 	heads    *cache.Table[Head]
-	history  *cache.Lists[logged]
+	changes  *cache.Journal[Change] // by number; see firstNumber
+	versions *cache.Table[[]uint64] // by skill: the numbers of its changes
+	purges   *cache.Table[Purge]
 	faults   *cache.Table[Fault] // by skill; a whole commit's is under "/"
 	stored   *cache.Table[Pending]
-	outbox   []*Pending       // stored, in order
-	ahead    map[string]*Head // the heads that the outbox changes
+	outbox   []*Pending          // stored, in order
+	ahead    map[string]*Head    // the heads that the outbox changes
+	held     map[string]*Pending // by skill
 	lastKey  uint64
 }
 
 // Open loads the space that the cache knows by id.
 func Open(c *cache.Cache, id string) (*Space, error) {
-	s := &Space{cache: c, history: cache.OpenLists[logged](c, id+"/history")}
-	var errs [4]error
+	s := &Space{cache: c, changes: cache.OpenJournal[Change](c, id+"/changes")}
+	var errs [6]error
 	s.progress, errs[0] = cache.OpenTable[progress](c, id+"/progress")
 	s.heads, errs[1] = cache.OpenTable[Head](c, id+"/heads")
 	s.faults, errs[2] = cache.OpenTable[Fault](c, id+"/faults")
 	s.stored, errs[3] = cache.OpenTable[Pending](c, id+"/outbox")
+	s.versions, errs[4] = cache.OpenTable[[]uint64](c, id+"/versions")
+	s.purges, errs[5] = cache.OpenTable[Purge](c, id+"/purges")
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -92,6 +90,12 @@ func (s *Space) Head(name string) *Head {
 	}
 	return cmp.Or(s.ahead[name], s.heads.Get(name))
 }
+
+// Position is how far the log has been read.
+func (s *Space) Position() Position { return s.progress.Get(progressKey).Position }
+
+// Rejoining reports whether the log is being read again, so that what is committed is not yet known.
+func (s *Space) Rejoining() bool { return s.progress.Get(progressKey).Rejoining }
 
 // Len is the number of skills in the space, or a little more while changes wait to be sent.
 func (s *Space) Len() int { return s.heads.Len() + len(s.ahead) }
@@ -126,55 +130,30 @@ func (s *Space) Faults() (faults []Fault) {
 	return faults
 }
 
-// History returns a skill's versions, oldest first, unsent ones included.
-func (s *Space) History(name string) ([]Change, error) {
-	var unsent []Change
-	for _, p := range slices.Backward(s.outbox) {
-		if s.ahead[name] == nil {
-			break
-		}
-		if p.Skill == name {
-			unsent, name = append(unsent, p.Change), p.subject()
-		}
-	}
-	records, err := s.history.Get(name)
-	changes := make([]Change, len(records))
-	for i, r := range records {
-		changes[i] = r.Change
-	}
-	slices.Reverse(unsent)
-	return append(changes, unsent...), err
-}
-
-// Had reports whether tree is or was a version of the skill.
-func (s *Space) Had(name string, tree skill.Tree) (bool, error) {
-	if h := s.Head(name); h == nil || h.Files.Equal(tree) {
-		return h != nil, nil
-	}
-	history, err := s.History(name)
-	return slices.ContainsFunc(history, func(c Change) bool { return c.Files.Equal(tree) }), err
-}
-
 // advance calls set with the heads that c makes of the one that it changes, which may be nil.
 func advance(c Change, old *Head, set func(name string, h *Head)) {
 	next := Head{}
 	if old != nil {
 		next = *old
+	} else if c.Aside || c.Removed {
+		return
 	}
-	if c.From != "" {
-		set(c.From, &Head{ID: c.ID, Version: next.Version, Files: next.Files, Removed: true, MovedTo: c.Skill, Time: c.Time})
+	if c.From != "" && old != nil {
+		set(c.From, &Head{ID: c.ID, Version: next.Version, Files: next.Files, Removed: true, MovedTo: c.Skill, Time: c.Time, Seq: c.Seq})
 		if next.Place != "" {
 			next.Place = path.Join(path.Dir(next.Place), c.Skill)
 		}
 	}
-	next.ID, next.Time, next.Removed, next.MovedTo = c.ID, c.Time, c.Removed, ""
-	next.Version++
 	next.Place = cmp.Or(c.Place, next.Place)
-	if !c.Removed {
-		next.Files = c.Files
-	}
 	if c.Private != nil {
 		next.Private = *c.Private
+	}
+	if !c.Aside {
+		next.ID, next.Time, next.Author, next.Source, next.Seq = c.ID, c.Time, c.Author, c.Source, c.Seq
+		next.Version, next.Removed, next.MovedTo = next.Version+1, c.Removed, ""
+		if !c.Removed {
+			next.Files = c.Files
+		}
 	}
 	set(c.Skill, &next)
 }

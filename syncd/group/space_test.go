@@ -54,13 +54,17 @@ func (m *member) save(c group.Change, letters string, extra ...skill.File) {
 	check(m.t, m.Queue(c, "", m.screen))
 }
 
+func (m *member) log() group.Log {
+	return group.Log{Store: m.store, Prefix: "team", Contents: m.cache.Stored}
+}
+
 func (m *member) trySync() error {
 	for {
 		check(m.t, m.cache.Flush())
-		x, err := m.Prepare(m.store, "team", true, true)
+		x, err := m.Prepare(m.log(), true, true)
 		check(m.t, err)
 		result := x.Run(m.t.Context())
-		outcome, err := m.Finish(x, result)
+		outcome, err := m.Finish(result)
 		check(m.t, err)
 		m.conflicts = append(m.conflicts, outcome.Conflicts...)
 		if result.Err != nil || !result.More && !m.Sendable() {

@@ -89,7 +89,9 @@ func content(base, mine, theirs skill.File, blobs Blobs) (skill.File, error) {
 	var texts [3][]byte
 	for i, f := range []skill.File{base, mine, theirs} {
 		var err error
-		if texts[i], err = blobs.Blob(f.Hash); err != nil {
+		if texts[i], err = blobs.Blob(f.Hash); errors.Is(err, skill.ErrNoBlob) {
+			return skill.File{}, Conflict("both sides changed " + base.Path + ", and the version that they started from is gone")
+		} else if err != nil {
 			return skill.File{}, err
 		}
 	}

@@ -65,6 +65,9 @@ func refresh(older []skill.File, base, saved skill.File, blobs merge.Blobs) (ski
 			continue
 		}
 		text, err := blobs.Blob(f.Hash)
+		if errors.Is(err, skill.ErrNoBlob) { // purged
+			continue
+		}
 		if err != nil {
 			return saved, err
 		}

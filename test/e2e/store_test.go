@@ -139,7 +139,7 @@ func TestACommitThatExistsButCannotBeReadIsReported(t *testing.T) {
 		store.Link(commitKey(2), "nowhere") // creating it says that it exists, and reading it that it does not
 
 		edited := ann.Claude.Edit("deploy", 3, "Ann's step.")
-		wantText(t, ann.Fail("skills", "sync"), commitKey(2), "can't be read")
+		wantText(t, ann.Fail("skills", "sync"), commitKey(2), "not a regular file")
 		awaitProblem(t, ann, "", commitKey(2))
 		wantEqual(t, "the number of unsent changes", ann.Status().Unsent, 1)
 

@@ -143,17 +143,35 @@ func syncCommand(name, short string) *cobra.Command {
 	return &cobra.Command{
 		Use: name, Short: short, Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withDaemon(cmd.Context(), folders, func(dial control.Dialer) error {
-				stop := showProgress(cmd.Context(), dial)
-				_, err := daemon.Sync.Call(cmd.Context(), dial, control.None{})
-				if stop(); err != nil {
-					return err
-				}
-				s, err := daemon.Report.Call(cmd.Context(), dial, control.None{})
-				return report(err, "Synced %s.%s", count(s.Skills, "skill"), waiting(s))
-			})
+			s, err := syncNow(cmd.Context())
+			return report(err, "Synced %s.%s", count(s.Skills, "skill"), waiting(s))
 		},
 	}
+}
+
+func syncNow(ctx context.Context) (s daemon.Status, err error) {
+	err = withDaemon(ctx, folders, func(dial control.Dialer) error {
+		stop := showProgress(ctx, dial)
+		_, err := daemon.Sync.Call(ctx, dial, control.None{})
+		if stop(); err == nil {
+			s, err = daemon.Report.Call(ctx, dial, control.None{})
+		}
+		return err
+	})
+	return s, err
+}
+
+func publishCommand() *cobra.Command {
+	var keepLatest bool
+	cmd := &cobra.Command{
+		Use: "publish NAME VERSION", Short: "Put a version that Nacos has reviewed online", Args: takes(2, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			_, err := call(cmd.Context(), folders, daemon.Publish, daemon.Publication{Skill: args[0], Version: args[1], UpdateLatest: !keepLatest})
+			return report(err, "Published %s %s.", args[0], args[1])
+		},
+	}
+	cmd.Flags().BoolVar(&keepLatest, "no-update-latest", false, "leave the label latest where it is")
+	return cmd
 }
 
 func pushCommand() *cobra.Command {

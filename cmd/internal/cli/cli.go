@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"unicode"
@@ -17,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"skillclaw/cmd/internal/daemon"
 	"skillclaw/fs/mount"
 )
 
@@ -46,26 +46,20 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "skillclaw",
 		Short:         "One skill library for every agent, on every machine",
-		Version:       version(),
+		Version:       daemon.Version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
-		mountCommand(), unmountCommand(), stopCommand(), statusCommand(), logsCommand(), configCommand(), skillsCommand(), daemonCommand(),
+		mountCommand(), unmountCommand(), stopCommand(), statusCommand(), logsCommand(), configCommand(), skillsCommand(),
+		groupCommand(), doctorCommand(), daemonCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: takes(0, 0),
-			Run: func(*cobra.Command, []string) { fmt.Println("skillclaw", version()) },
+			Run: func(*cobra.Command, []string) { fmt.Println("skillclaw", daemon.Version()) },
 		},
 	)
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 func usageError(cmd *cobra.Command, err error) error {

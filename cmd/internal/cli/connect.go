@@ -17,7 +17,7 @@ type need int
 
 const (
 	library need = iota // a look at the library, which touches no folder
-	spaces              // the group that is configured now, too
+	stores              // the group that is configured now, too
 	folders             // the folders that were last served, too
 )
 
@@ -63,7 +63,7 @@ func withDaemon(ctx context.Context, n need, fn func(control.Dialer) error) (err
 		return fn(daemon.Dial)
 	}
 	opts := daemon.Options{Home: home}
-	if n >= spaces {
+	if n >= stores {
 		cfg, err := config.Load(home)
 		if err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 
 	"skillclaw/cmd/internal/control"
 	"skillclaw/cmd/internal/daemon"
+	"skillclaw/cmd/internal/spaces"
 	"skillclaw/platform/config"
 )
 
@@ -29,10 +30,8 @@ folders are the configured ones, else those of the agents found, else
 			if err != nil {
 				return err
 			}
-			for i := range targets {
-				if targets[i].Mode = cfg.Mount.Mode; plain {
-					targets[i].Mode = "plain"
-				}
+			if targets = withMode(targets, cfg.Mount.Mode); plain {
+				targets = withMode(targets, "plain")
 			}
 			if background && !running() {
 				if err := spawn(home); err != nil {
@@ -51,6 +50,13 @@ folders are the configured ones, else those of the agents found, else
 	return cmd
 }
 
+func withMode(targets []daemon.Target, mode string) []daemon.Target {
+	for i := range targets {
+		targets[i].Mode = mode
+	}
+	return targets
+}
+
 func mountAndReport(ctx context.Context, dial control.Dialer, cfg *config.Config, targets []daemon.Target) error {
 	stop := showProgress(ctx, dial)
 	_, err := daemon.Mount.Call(ctx, dial, targets)
@@ -67,7 +73,7 @@ func mountAndReport(ctx context.Context, dial control.Dialer, cfg *config.Config
 	if note := waiting(s); note != "" {
 		fmt.Fprintf(&out, "\n%s\n", strings.TrimSpace(note))
 	}
-	if s.Group != daemon.GroupLabel(cfg) {
+	if group, _ := spaces.Group(cfg); s.Group != group.String() {
 		fmt.Fprintln(&out, "\nThe sharing keys have changed. They apply after `skillclaw stop` and `skillclaw mount`.")
 	}
 	_, err = fmt.Print(printable(out.String()))

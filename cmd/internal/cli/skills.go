@@ -25,7 +25,7 @@ func skillsCommand() *cobra.Command {
 	cmd.AddCommand(
 		listCommand(), listRemoteCommand(), showCommand(), logCommand(), diffCommand(), exportCommand(),
 		rollbackCommand(), resolveCommand(), removeCommand(), restoreCommand(), privateCommand(), acceptCommand(),
-		pushCommand(),
+		pushCommand(), publishCommand(), purgeCommand(),
 		syncCommand("pull", "Bring the group's changes into the folders now"),
 		syncCommand("sync", "Rescan the folders and exchange changes with the group now"),
 	)
@@ -50,7 +50,7 @@ func listRemoteCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list-remote", Short: "List what the group's store has", Args: takes(0, 0)}
 	show := output(cmd, printListing)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		list, err := call(cmd.Context(), spaces, daemon.ListRemote, control.None{})
+		list, err := call(cmd.Context(), stores, daemon.ListRemote, control.None{})
 		if err != nil {
 			return err
 		}

@@ -38,6 +38,9 @@ func printSummary(w io.Writer, s daemon.Status) {
 	if s.Group != "" {
 		fmt.Fprintf(w, "Group: %s, with %s to send.\n", short(s.Group), count(s.Unsent, "change"))
 	}
+	if s.Personal != "" {
+		fmt.Fprintf(w, "Personal store: %s.\n", short(s.Personal))
+	}
 	if len(s.Folders) > 0 {
 		fmt.Fprintln(w)
 	}

@@ -11,6 +11,7 @@ import (
 	"skillclaw/cmd/internal/control"
 	"skillclaw/fs/folder"
 	"skillclaw/syncd"
+	"skillclaw/syncd/upkeep"
 )
 
 type none = control.None
@@ -38,6 +39,13 @@ const (
 	Pushable control.Method[none, []string]             = "pushable"
 	Push     control.Method[[]string, none]             = "push"
 	Sync     control.Method[none, none]                 = "sync"
+	Settle   control.Method[none, none]                 = "settle"
+	Purge    control.Method[Versions, syncd.Purged]     = "purge"
+	Publish  control.Method[Publication, none]          = "publish"
+
+	Reload  control.Method[none, none]            = "reload"
+	Members control.Method[none, []upkeep.Member] = "members"
+	Depart  control.Method[bool, syncd.Departure] = "depart" // takes whether to keep only the user's own skills
 )
 
 // Versions names some versions of a skill.
@@ -58,6 +66,12 @@ func (v Versions) first() int {
 type Privacy struct {
 	Skill   string
 	Private bool
+}
+
+// Publication names a version in Nacos to publish.
+type Publication struct {
+	Skill, Version string
+	UpdateLatest   bool
 }
 
 // Status is what `status --json` prints.
@@ -103,6 +117,17 @@ func (d *Daemon) handlers() control.Server {
 	Pushable.Handle(s, func(ctx context.Context, _ none) ([]string, error) { return engine().Pushable(ctx) })
 	act(s, Push, func(ctx context.Context, names []string) error { return engine().Push(ctx, names) })
 	act(s, Sync, func(ctx context.Context, _ none) error { return engine().Sync(ctx) })
+	act(s, Settle, func(ctx context.Context, _ none) error { return d.Settle(ctx) })
+	Purge.Handle(s, func(ctx context.Context, v Versions) (syncd.Purged, error) {
+		return engine().Purge(ctx, v.Skill, v.Numbers)
+	})
+	act(s, Publish, d.publish)
+
+	act(s, Reload, func(ctx context.Context, _ none) error { return d.reload(ctx) })
+	Members.Handle(s, func(ctx context.Context, _ none) ([]upkeep.Member, error) { return engine().Members(ctx) })
+	Depart.Handle(s, func(ctx context.Context, onlyMine bool) (syncd.Departure, error) {
+		return engine().Depart(ctx, onlyMine)
+	})
 	return s
 }
 

@@ -57,19 +57,19 @@ type Daemon struct {
 	helper   *mount.Helper
 	server   control.Server
 	engine   atomic.Pointer[syncd.Engine]
-	engOpts  syncd.Options
-	newGroup bool // it was joined at this start
+	setup    atomic.Pointer[setup]
+	notifier *notifier
 
-	quit       context.CancelCauseFunc // asks Serve to return
-	quitting   context.Context
-	stopEngine context.CancelFunc
-	engineDone chan struct{}
+	quit     context.CancelCauseFunc // asks Serve to return
+	quitting context.Context
 
-	mu      sync.Mutex // guards what follows
-	memory  memory
-	folders []*served
-	lost    map[string]error         // folders that should be served and are not
-	paths   atomic.Pointer[[]string] // of folders, for use without mu
+	mu         sync.Mutex // guards what follows
+	stopEngine func()
+	newGroup   bool // it was joined by this daemon
+	memory     memory
+	folders    []*served
+	lost       map[string]error         // folders that should be served and are not
+	paths      atomic.Pointer[[]string] // of folders, for use without mu
 }
 
 // Enter makes home, for its owner alone, and makes it the working directory.
@@ -93,7 +93,7 @@ func AwaitExit(ctx context.Context) error {
 
 // Open takes a home that has been entered, and starts its engine.
 func Open(opts Options) (_ *Daemon, err error) {
-	d := &Daemon{opts: opts, lock: flock.New(filepath.Join(opts.Home, lockFile)), engineDone: make(chan struct{}), lost: map[string]error{}}
+	d := &Daemon{opts: opts, lock: flock.New(filepath.Join(opts.Home, lockFile)), lost: map[string]error{}}
 	if locked, err := d.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
@@ -106,6 +106,7 @@ func Open(opts Options) (_ *Daemon, err error) {
 	}()
 	out := &lumberjack.Logger{Filename: filepath.Join(opts.Home, LogFile), MaxSize: 10, MaxBackups: 2}
 	d.log = slog.New(slog.NewTextHandler(out, nil))
+	d.notifier = newNotifier(d.log)
 	d.helper = mount.NewHelper(d.log)
 	d.paths.Store(&[]string{})
 	d.quitting, d.quit = context.WithCancelCause(context.Background())
@@ -116,30 +117,49 @@ func Open(opts Options) (_ *Daemon, err error) {
 	for _, t := range d.memory.Folders {
 		_ = mount.Reclaim(t.Path) // a refusal matters only to a command that wants the folder
 	}
-	if err := d.configure(); err != nil {
+	s, err := d.configure(opts.Config)
+	if err == nil {
+		err = d.startEngine(s)
+	}
+	if err != nil {
 		return nil, err
 	}
+	return d, nil
+}
+
+func (d *Daemon) startEngine(s *setup) error {
+	d.setup.Store(s)
 	if err := d.openEngine(); err != nil {
-		return nil, err
+		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	d.stopEngine = cancel
-	go d.supervise(ctx)
-	return d, nil
+	done := make(chan struct{})
+	d.stopEngine = func() { cancel(); <-done }
+	go func() {
+		defer close(done)
+		d.supervise(ctx)
+	}()
+	return nil
 }
 
 // openEngine opens the engine, on a new database if the old one is corrupt.
 func (d *Daemon) openEngine() error {
-	d.engOpts.Home, d.engOpts.Log, d.engOpts.Now = d.opts.Home, d.log, time.Now
-	d.engOpts.Muted = !d.opts.Resident // its command may be the one that makes a skill private
-	engine, err := syncd.Open(d.engOpts)
+	open := func() error {
+		c, err := cache.Open(d.opts.Home)
+		if err != nil {
+			return err
+		}
+		engine, err := syncd.Open(c, d.setup.Load().options)
+		if err == nil {
+			d.engine.Store(engine)
+		}
+		return err
+	}
+	err := open()
 	if errors.Is(err, cache.ErrCorrupt) {
 		if err = d.discard(err); err == nil {
-			engine, err = syncd.Open(d.engOpts)
+			err = open()
 		}
-	}
-	if err == nil {
-		d.engine.Store(engine)
 	}
 	return err
 }
@@ -152,7 +172,6 @@ func (d *Daemon) discard(cause error) error {
 
 // supervise runs the engine. If its database proves corrupt, it goes on with a new one.
 func (d *Daemon) supervise(ctx context.Context) {
-	defer close(d.engineDone)
 	err := d.engine.Load().Run(ctx)
 	if errors.Is(err, cache.ErrCorrupt) {
 		if err = d.discard(err); err == nil && ctx.Err() == nil {
@@ -216,18 +235,23 @@ func (d *Daemon) Serve(ctx context.Context, ready func()) error {
 	return nil
 }
 
+// flush sends what it can in a moment. The outboxes keep the rest.
+func (d *Daemon) flush(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, lastSend)
+	defer cancel()
+	_ = d.engine.Load().Exchange(ctx)
+}
+
 // Close sends what it can, gives the folders back and stops the engine. The
 // home stays locked until the process ends, which is how `stop` knows that it has.
 func (d *Daemon) Close() error {
 	if d.opts.Config != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), lastSend)
-		defer cancel()
-		_ = d.engine.Load().Exchange(ctx) // the outbox keeps what this can't send
+		d.flush(context.Background())
 	}
-	d.stopEngine()
-	<-d.engineDone
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.stopEngine()
+	defer d.notifier.drain()
 	var errs []error
 	for _, f := range d.folders {
 		errs = append(errs, f.close())

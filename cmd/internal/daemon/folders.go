@@ -62,6 +62,9 @@ func (d *Daemon) Mount(ctx context.Context, targets []Target) error {
 	if err == nil {
 		err = d.Settle(ctx)
 	}
+	if err == nil && d.opts.Resident {
+		d.engine.Load().Greet(ctx)
+	}
 	for _, f := range added {
 		if f.mount != nil {
 			f.mount.Warm()
@@ -195,11 +198,13 @@ func (d *Daemon) checkApart(path string) error {
 			return fmt.Errorf("%s overlaps %s, which is served already", path, other)
 		}
 	}
-	own := []string{d.engOpts.Personal.Label, filepath.Join(d.opts.Home, "blobs")}
-	if d.engOpts.Group != nil {
-		own = append(own, d.engOpts.Group.Label)
-	}
-	for _, dir := range own {
+	return d.checkOutside(path, d.setup.Load())
+}
+
+// checkOutside refuses a folder that overlaps the spaces' own files.
+func (d *Daemon) checkOutside(path string, s *setup) error {
+	own := []string{filepath.Join(d.opts.Home, "personal"), filepath.Join(d.opts.Home, "blobs"), s.personal.Dir, s.group.Dir}
+	for _, dir := range slices.DeleteFunc(own, func(dir string) bool { return dir == "" }) {
 		dir, err := d.resolve(dir)
 		if err == nil && (folder.Within(dir, path) || folder.Within(path, dir)) {
 			return fmt.Errorf("%s overlaps SkillClaw's own files in %s; name a folder that holds only skills", path, dir)
@@ -261,11 +266,18 @@ func (d *Daemon) Unmount(ctx context.Context, paths []string) (left int, err err
 func (d *Daemon) reattach(ctx context.Context) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if err := d.attachAll(ctx); err != nil && ctx.Err() == nil {
+		d.quit(err)
+	}
+}
+
+func (d *Daemon) attachAll(ctx context.Context) error {
 	for _, f := range d.folders {
 		if err := d.engine.Load().Attach(ctx, f.Folder, syncd.Served); err != nil {
-			d.quit(err)
+			return err
 		}
 	}
+	return nil
 }
 
 // Remembered returns the folders that were last served and still exist, and whether any ever was.

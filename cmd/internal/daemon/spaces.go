@@ -1,98 +1,141 @@
 package daemon
 
 import (
+	"cmp"
+	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
+	"time"
 
-	"skillclaw/fs/skill"
+	"skillclaw/cmd/internal/spaces"
 	"skillclaw/platform/config"
 	"skillclaw/platform/durable"
 	"skillclaw/syncd"
-	"skillclaw/syncd/store/local"
+	"skillclaw/syncd/upkeep"
 )
 
 // memory is what the last daemon served, for commands that run when none does.
 type memory struct {
-	Group   address  `json:"group,omitzero"`
-	Folders []Target `json:"folders"`
-}
-
-// address says where a group is. The zero address is no group.
-type address struct {
-	Backend string `json:"backend"`
-	Root    string `json:"root"`
-	ID      string `json:"id"`
-}
-
-func (a address) label() string { return filepath.Join(a.Root, a.ID) }
-
-// GroupLabel is how Status would name the group that a configuration names.
-func GroupLabel(cfg *config.Config) string {
-	group, _ := groupAddress(cfg) // a faulty one names none
-	return group.label()
+	Device   string         `json:"device"`
+	Personal spaces.Address `json:"personal,omitzero"`
+	Group    spaces.Address `json:"group,omitzero"`
+	Folders  []Target       `json:"folders"`
 }
 
 func (d *Daemon) memoryPath() string { return filepath.Join(d.opts.Home, "folders.json") }
 
 func (d *Daemon) remember() error { return durable.Save(d.memoryPath(), d.memory) }
 
-// groupAddress returns the group that a configuration names. It refuses keys that would be harmful to ignore.
-func groupAddress(cfg *config.Config) (address, error) {
-	sharing := cfg.Sharing
-	switch {
-	case cfg.Personal.Backend != "":
-		return address{}, errors.New("this version keeps personal skills on this machine only; unset the personal.* keys")
-	case slices.ContainsFunc(cfg.Mount.Folders, func(f config.Folder) bool { return len(f.Include)+len(f.Exclude) > 0 }):
-		return address{}, errors.New("this version lists every skill in every folder; take include and exclude out of mount.folders")
-	case !sharing.Enabled:
-		return address{}, nil
-	case sharing.Backend != "" && sharing.Backend != "local":
-		return address{}, fmt.Errorf("sharing.backend is %s, and this version shares through a directory only; set it to local", sharing.Backend)
-	case sharing.LocalRoot == "":
-		return address{}, errors.New("sharing is enabled but has no directory; run `skillclaw config sharing.local_root DIR`")
+// Version is this program's.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
 	}
-	return address{"local", sharing.LocalRoot, sharing.GroupID}, nil
+	return "(devel)"
 }
 
-// configure chooses the spaces.
-func (d *Daemon) configure() error {
-	personal := filepath.Join(d.opts.Home, "personal")
-	if err := os.MkdirAll(personal, 0o700); err != nil {
+// setup is the opened spaces, and the engine's options for them.
+type setup struct {
+	options         syncd.Options
+	personal, group spaces.Space
+}
+
+// configure opens the spaces that cfg names and remembers them, or with a nil cfg opens those last used.
+func (d *Daemon) configure(cfg *config.Config) (*setup, error) {
+	next := d.memory
+	next.Device = cmp.Or(next.Device, rand.Text())
+	look := cfg == nil
+	if look {
+		loaded, _ := config.Load(d.opts.Home) // for its credentials; a faulty one must not hide the library
+		cfg = &loaded
+	} else if err := next.follow(cfg); err != nil {
+		return nil, err
+	}
+	s, err := d.openSpaces(next, cfg)
+	for _, path := range d.servedPaths() {
+		err = cmp.Or(err, d.checkOutside(path, s))
+	}
+	if err != nil || look || next.Device == d.memory.Device && next.Personal == d.memory.Personal && next.Group == d.memory.Group {
+		return s, err
+	}
+	// Only now is a store's directory made: later, a missing one is a share that is not mounted.
+	if next.Personal.Root != "" && next.Personal != d.memory.Personal {
+		err = os.MkdirAll(next.Personal.Root, 0o700)
+	}
+	if d.newGroup = next.Group != d.memory.Group; d.newGroup && next.Group.Root != "" {
+		err = errors.Join(err, os.MkdirAll(next.Group.Root, 0o777))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("local_root: %w", err)
+	}
+	d.memory = next
+	return s, d.remember()
+}
+
+// follow takes the spaces that a configuration names. It refuses keys that would be harmful to ignore.
+func (m *memory) follow(cfg *config.Config) (err error) {
+	if slices.ContainsFunc(cfg.Mount.Folders, func(f config.Folder) bool { return len(f.Include)+len(f.Exclude) > 0 }) {
+		return errors.New("this version lists every skill in every folder; take include and exclude out of mount.folders")
+	}
+	if m.Group, err = spaces.Group(cfg); err == nil {
+		m.Personal, err = spaces.Personal(cfg)
+	}
+	return err
+}
+
+func (d *Daemon) openSpaces(m memory, cfg *config.Config) (s *setup, err error) {
+	s = &setup{options: syncd.Options{
+		Home: d.opts.Home, Device: m.Device, Author: cfg.Sharing.UserAlias, HoldNew: cfg.Sharing.NewSkills == "hold",
+		Brief: !d.opts.Resident, // its command may be the one that makes a skill private
+		Log:   d.log, Now: time.Now,
+	}}
+	if command := cfg.Notify.Command; command != "" {
+		s.options.Notify = func(event syncd.Event) { d.notifier.send(command, event) }
+	}
+	s.personal, err = spaces.OpenPersonal(d.opts.Home, m.Personal, cfg)
+	if s.options.Personal = s.personal.Remote; err != nil || m.Group == (spaces.Address{}) {
+		return s, err
+	}
+	s.group, err = spaces.OpenGroup(d.opts.Home, m.Group, cfg)
+	host, _ := os.Hostname()
+	s.group.Upkeep.Member = &upkeep.Member{User: cfg.Sharing.UserAlias, Device: host, Role: "member", Version: Version()}
+	s.options.Group = &s.group.Remote
+	return s, err
+}
+
+// reload has a running daemon take up the spaces that are configured now. Its folders stay served.
+func (d *Daemon) reload(ctx context.Context) error {
+	cfg, err := config.Load(d.opts.Home)
+	if err != nil {
 		return err
 	}
-	d.engOpts.Personal = syncd.Remote{ID: "personal", Label: personal, Store: local.Store(d.opts.Home), Prefix: "personal"}
-	if cfg := d.opts.Config; cfg != nil {
-		d.engOpts.Author, d.engOpts.HoldNew = cfg.Sharing.UserAlias, cfg.Sharing.NewSkills == "hold"
-		group, err := groupAddress(cfg)
-		if err != nil {
-			return err
-		}
-		if err := d.join(group); err != nil {
-			return err
-		}
+	d.flush(ctx)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	s, err := d.configure(&cfg)
+	if err != nil {
+		return err
 	}
-	if g := d.memory.Group; g != (address{}) {
-		id := skill.Sum(fmt.Appendf(nil, "%s\x00%s\x00%s", g.Backend, g.Root, g.ID))
-		d.engOpts.Group = &syncd.Remote{
-			ID: fmt.Sprintf("group-%.16s", id), Label: g.label(), Store: local.Store(g.Root), Prefix: g.ID,
-		}
+	d.stopEngine()
+	if err := d.startEngine(s); err != nil {
+		d.quit(err)
+		return err
 	}
-	return nil
+	return d.attachAll(context.WithoutCancel(ctx))
 }
 
-// join makes a group ours. Only now is its directory made: later, a missing one is a share that is not mounted.
-func (d *Daemon) join(group address) error {
-	if group == d.memory.Group {
-		return nil
+func (d *Daemon) publish(ctx context.Context, p Publication) error {
+	registry := d.setup.Load().group.Nacos
+	if registry == nil {
+		return errors.New("only Nacos has versions to publish, and sharing.skill_backend is not nacos; `skillclaw skills push` shares a skill")
 	}
-	if group.Root != "" {
-		if err := os.MkdirAll(group.Root, 0o777); err != nil {
-			return fmt.Errorf("sharing.local_root: %w", err)
-		}
+	if err := registry.Publish(ctx, p.Skill, p.Version, p.UpdateLatest); err != nil {
+		return err
 	}
-	d.memory.Group, d.newGroup = group, true
-	return d.remember()
+	return d.engine.Load().Exchange(ctx)
 }

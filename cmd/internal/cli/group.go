@@ -1,0 +1,224 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"skillclaw/cmd/internal/control"
+	"skillclaw/cmd/internal/daemon"
+	"skillclaw/cmd/internal/spaces"
+	"skillclaw/platform/config"
+	"skillclaw/syncd"
+	"skillclaw/syncd/upkeep"
+)
+
+func groupCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "group COMMAND", Short: "Invite people to your group, join one, or leave", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(inviteCommand(), joinCommand(), membersCommand(), leaveCommand())
+	return cmd
+}
+
+func loadConfig() (home string, cfg config.Config, err error) {
+	if home, err = config.Home(); err == nil {
+		cfg, err = config.Load(home)
+	}
+	return home, cfg, err
+}
+
+func inviteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "invite", Short: "Print a code with the group's address, and no secret", Args: takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			_, cfg, err := loadConfig()
+			if err != nil {
+				return err
+			}
+			address, err := spaces.Group(&cfg)
+			if err != nil {
+				return err
+			}
+			if address == (spaces.Address{}) {
+				return syncd.ErrNotSharing
+			}
+			if isTerminal(os.Stdout) {
+				fmt.Printf("Anyone who can write to %s joins with:\n\n  skillclaw group join --daemon ", printable(address.String()))
+			}
+			fmt.Println(address.Invitation())
+			return nil
+		},
+	}
+}
+
+// joinKeys are the keys that an invitation leaves to the person who joins.
+var joinKeys = [][2]string{
+	{"user_alias", "the `NAME` on your versions"},
+	{"local_root", "the group's `DIR`, if it is mounted elsewhere on this machine"},
+	{"access_key_id", "the bucket's access key `ID`; without one, the cloud's usual credentials apply"},
+	{"secret_access_key", "its `SECRET`, or env:NAME for a variable that holds it"},
+	{"session_token", "the `TOKEN` of a temporary key, or env:NAME"},
+	{"nacos_username", "your `NAME` in Nacos"},
+	{"nacos_password", "its `PASSWORD`, or env:NAME"},
+	{"nacos_access_token", "a Nacos `TOKEN` in their place, or env:NAME"},
+}
+
+func flagFor(key string) string { return strings.ReplaceAll(key, "_", "-") }
+
+func joinCommand() *cobra.Command {
+	var background bool
+	cmd := &cobra.Command{
+		Use: "join CODE", Short: "Join the group that an invitation names", Args: takes(1, 1),
+		Long: `Join the group that an invitation names, and bring its skills into your folders.
+
+Nothing is saved unless the store passes the checks of "skillclaw doctor". The
+skills that you have stay personal until you push them.`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			address, err := spaces.ParseInvitation(args[0])
+			if err != nil {
+				return err
+			}
+			home, cfg, err := loadConfig()
+			if err != nil {
+				return err
+			}
+			settings := address.Settings(cfg.Sharing)
+			for _, key := range joinKeys {
+				if flag := cmd.Flag(flagFor(key[0])); flag.Changed {
+					settings = append(settings, config.Setting{Key: "sharing." + key[0], Value: flag.Value.String()})
+				}
+			}
+			if err := config.SetAll(home, settings, func(cfg *config.Config) error { return checkGroup(cmd.Context(), home, cfg) }); err != nil {
+				return err
+			}
+			return join(cmd.Context(), background)
+		},
+	}
+	cmd.Flags().BoolVarP(&background, "daemon", "d", false, "start the daemon too, as mount --daemon does")
+	for _, key := range joinKeys {
+		cmd.Flags().String(flagFor(key[0]), "", key[1])
+	}
+	return cmd
+}
+
+func checkGroup(ctx context.Context, home string, cfg *config.Config) error {
+	address, err := spaces.Group(cfg)
+	if err == nil {
+		_, err = spaces.Personal(cfg)
+	}
+	if err != nil {
+		return err
+	}
+	space, err := spaces.OpenGroup(home, address, cfg)
+	if err != nil {
+		return err
+	}
+	for _, f := range space.Check(ctx) {
+		if f.Err != nil {
+			return fmt.Errorf("%s was not joined: %w\n`skillclaw group join --help` says how to give credentials or another directory", address, f.Err)
+		}
+	}
+	return nil
+}
+
+// join applies the saved keys, and returns when the folders have the group's skills.
+func join(ctx context.Context, background bool) error {
+	home, cfg, targets, err := chooseTargets(nil, nil)
+	if err != nil {
+		return err
+	}
+	if running() {
+		_, err = daemon.Reload.Call(ctx, daemon.Dial, control.None{})
+	} else if background {
+		if err = spawn(home); err == nil {
+			_, err = call(ctx, folders, daemon.Mount, withMode(targets, cfg.Mount.Mode))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	s, err := syncNow(ctx)
+	next := ""
+	if !s.Running {
+		next = "\n`skillclaw mount --daemon` keeps your folders in sync."
+	}
+	return report(err, "Joined %s. The library has %s; yours stay personal until `skillclaw skills push`.%s%s", s.Group, count(s.Skills, "skill"), waiting(s), next)
+}
+
+func membersCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "members", Short: "List the group's devices, and when each was last seen", Args: takes(0, 0)}
+	show := output(cmd, func(w io.Writer, members []upkeep.Member) {
+		table := newTable(w)
+		fmt.Fprintln(table, "USER\tDEVICE\tROLE\tVERSION\tLAST SEEN")
+		for _, m := range members {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", oneLine(m.User), oneLine(m.Device), oneLine(m.Role), oneLine(m.Version), m.LastSeen.Local().Format("2006-01-02 15:04"))
+		}
+		_ = table.Flush()
+	})
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		members, err := call(cmd.Context(), stores, daemon.Members, control.None{})
+		if err != nil {
+			return err
+		}
+		return show(members)
+	}
+	return cmd
+}
+
+func leaveCommand() *cobra.Command {
+	var keep string
+	cmd := &cobra.Command{
+		Use: "leave [--keep mine|all]", Short: "Leave the group; its skills become personal", Args: takes(0, 0),
+		Long: `Leave the group. Nothing is taken from it.
+
+  all   every skill of the group becomes a personal one
+  mine  only those that you wrote a version of; the rest leave your folders`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if keep != "mine" && keep != "all" {
+				return usageError(cmd, errors.New("--keep must be mine or all"))
+			}
+			return withDaemon(cmd.Context(), folders, func(dial control.Dialer) error { return leave(cmd.Context(), dial, keep == "mine") })
+		},
+	}
+	cmd.Flags().StringVar(&keep, "keep", "all", "the `SKILLS` to keep: mine or all")
+	return cmd
+}
+
+func leave(ctx context.Context, dial control.Dialer, onlyMine bool) error {
+	home, _, err := loadConfig() // one that can't be changed must not cost any skill
+	if err != nil {
+		return err
+	}
+	left, err := daemon.Depart.Call(ctx, dial, onlyMine)
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx) // half of leaving would be worse than all of it
+	if err := config.Set(home, "sharing.enabled", "false"); err != nil {
+		return err
+	}
+	if _, err := daemon.Reload.Call(ctx, dial, control.None{}); err != nil {
+		return err
+	}
+	if _, err := daemon.Settle.Call(ctx, dial, control.None{}); err != nil {
+		return err
+	}
+	message := "Left the group. Its skills are personal now."
+	if onlyMine {
+		message = fmt.Sprintf("Left the group, and dropped %s that others wrote. The rest are personal now.", count(left.Dropped, "skill"))
+	}
+	if left.Unsent > 0 {
+		message += fmt.Sprintf(" It never got %s of yours.", count(left.Unsent, "change"))
+	}
+	if left.Trouble != "" {
+		message += "\nIt may still list this device: " + left.Trouble
+	}
+	return report(nil, "%s", message)
+}

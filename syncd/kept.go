@@ -1,0 +1,54 @@
+package syncd
+
+import (
+	"context"
+	"errors"
+
+	"skillclaw/syncd/group"
+	"skillclaw/syncd/upkeep"
+)
+
+// kept is a link as its keeper sees it.
+type kept struct {
+	engine *Engine
+	link   *link
+}
+
+var errRejoining = errors.New("the log is being read again")
+
+func (k kept) With(ctx context.Context, fn func(*group.Space) error) error {
+	return k.engine.do(ctx, func() error {
+		if k.link.space.Rejoining() {
+			return errRejoining
+		}
+		if !k.engine.flush() {
+			return k.engine.flushErr
+		}
+		return fn(k.link.space)
+	})
+}
+
+func (k kept) CatchUp(ctx context.Context) error { return k.engine.catchUp(ctx, k.link) }
+
+func (k kept) Active() bool { return k.link.active.Load() }
+
+// Greet waits a little for the first import of a group that so far has only a mirror's own clients.
+func (e *Engine) Greet(ctx context.Context) {
+	unread, _ := call(ctx, e, func() (bool, error) {
+		l := e.farthest()
+		return len(l.Upkeep.Mirrors) > 0 && l.joined && l.err == nil && l.space.Position().Seq == 0, nil
+	})
+	if unread {
+		ctx, cancel := context.WithTimeout(ctx, joinPatience)
+		defer cancel()
+		_ = e.Exchange(ctx) // the keeper goes on with it, and reports a failure
+	}
+}
+
+// Members lists the devices that use the group.
+func (e *Engine) Members(ctx context.Context) ([]upkeep.Member, error) {
+	if e.opts.Group == nil {
+		return nil, ErrNotSharing
+	}
+	return e.farthest().keeper.Members(ctx)
+}
