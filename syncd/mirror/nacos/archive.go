@@ -52,7 +52,7 @@ func checkFit(name string, tree skill.Tree) error {
 	}
 	for _, f := range tree {
 		if strings.Contains(f.Path, "..") || strings.Contains(f.Path, "__MACOSX") || strings.HasPrefix(path.Base(f.Path), "._") {
-			return &skill.FileError{Path: f.Path, Err: errors.New("Nacos does not keep a file of this name")}
+			return &skill.FileError{Path: f.Path, Err: errors.New("a file of this name is not kept by Nacos")}
 		}
 	}
 	return nil

@@ -53,9 +53,6 @@ func bare(tree skill.Tree) skill.Tree {
 	return tree
 }
 
-// contentOf names a version alike in Nacos and in every member's log.
-func contentOf(tree skill.Tree) string { return bare(tree).Hash().String()[:32] }
-
 // mend returns the files with what Nacos took from an unprotected upload put
 // back from the log's latest version. lost lists the damaged files that the log lacks.
 func (b *bundle) mend(head skill.Tree, blobs skill.Blobs) (files map[string][]byte, lost []string) {

@@ -19,18 +19,22 @@ import (
 //	#skillclaw: version: 1.0
 //	metadata:
 //	  "version": 2 #skillclaw
-//	#skillclaw uploaded 0.0.4 5e0c1d7a9b3f2c48
+//	#skillclaw uploaded 0.0.4 <content> <change>
 //
 // They are in the file so that they survive an edit by any other client.
 const (
 	savedPrefix  = "#skillclaw: "
 	markedSuffix = " #skillclaw"
 	unnamedLine  = "#skillclaw unnamed"
-	stampFormat  = "#skillclaw uploaded %s %s"
+	stampFormat  = "#skillclaw uploaded %s %s %s"
 )
 
-// stamp is the number that an upload asked for and the content that it had.
-type stamp struct{ number, content string }
+// stamp says what an upload was. Other clients carry it into their own uploads, where it no longer fits.
+type stamp struct {
+	number  string // that it asked for
+	content string
+	change  string // in the uploader's log
+}
 
 // document is a normalized SKILL.md, split where Nacos splits it.
 type document struct {
@@ -42,7 +46,7 @@ func parseDocument(text []byte) (document, error) {
 	inside, opened := strings.CutPrefix(string(text), "---\n")
 	end := strings.Index(inside, "\n---")
 	if !opened || end < 0 {
-		return document{}, errors.New("Nacos needs front matter between two lines of exactly ---")
+		return document{}, errors.New("for Nacos, the front matter must lie between two lines of exactly ---")
 	}
 	return document{strings.Split(inside[:end], "\n"), inside[end:]}, nil
 }
@@ -98,7 +102,7 @@ func (d document) protect(name string, s stamp) document {
 	if own["version"] != "" {
 		front = append(front, own["version"])
 	}
-	return document{append(front, fmt.Sprintf(stampFormat, s.number, s.content)), d.rest}
+	return document{append(front, fmt.Sprintf(stampFormat, s.number, s.content, s.change)), d.rest}
 }
 
 var quotedKey = regexp.MustCompile(`^(\s+)"(name|version)"`)
@@ -116,7 +120,7 @@ func (d document) restore() (document, stamp) {
 		case strings.HasPrefix(line, savedPrefix):
 			front = append(front, strings.TrimPrefix(line, savedPrefix))
 		case strings.HasPrefix(line, "#skillclaw "):
-			_, _ = fmt.Sscanf(line, stampFormat, &s.number, &s.content) // any other such line says nothing more
+			_, _ = fmt.Sscanf(line, stampFormat, &s.number, &s.content, &s.change) // any other such line says nothing more
 		case strings.HasSuffix(line, markedSuffix):
 			front = append(front, quotedKey.ReplaceAllString(strings.TrimSuffix(line, markedSuffix), "$1$2"))
 		case !rewritten(key) || !strings.HasPrefix(line, key):

@@ -111,7 +111,7 @@ func (m *Mirror) Publish(ctx context.Context, name, number string, updateLatest 
 		return err
 	}
 	now := before
-	if before.find(number).Status == statusDraft {
+	if v := before.find(number); v.Status == statusDraft && v.verdict() != verdictRejected {
 		if err := m.api.submit(ctx, name, number); err != nil {
 			return err
 		}

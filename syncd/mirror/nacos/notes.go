@@ -42,10 +42,14 @@ type edition struct {
 	Number  string `json:"number"`
 	Created int64  `json:"created"`
 	Content string `json:"content,omitempty"`
-	Merged  bool   `json:"merged,omitempty"`  // a mirror uploaded it, so it follows the versions before it
+	Asked   string `json:"asked,omitempty"`   // from its stamp, if the content is still the stamp's
+	Change  string `json:"change,omitempty"`  // likewise
 	Draft   bool   `json:"draft,omitempty"`   // it may have changed since
 	Invalid string `json:"invalid,omitempty"` // why it is no skill
 }
+
+// merged reports whether a mirror uploaded the edition, so that it follows the versions before it.
+func (e edition) merged() bool { return e.Asked != "" && e.Asked == e.Number }
 
 // offer is the last version of the log that was seen in Nacos.
 type offer struct {

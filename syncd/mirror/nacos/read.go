@@ -16,13 +16,6 @@ import (
 	"skillclaw/syncd/mirror"
 )
 
-const (
-	maxBacklog = 20 // unseen versions of one skill that are held in memory
-
-	// mendedSuffix ends the ID of an import that has more than Nacos does, and so is worth uploading.
-	mendedSuffix = "+"
-)
-
 // visit is the work on one skill in a pass.
 type visit struct {
 	*pass
@@ -119,8 +112,9 @@ func (v *visit) edition(ctx context.Context, of version) (edition, error) {
 	if err != nil {
 		return edition{}, err
 	}
-	e.Content = contentOf(b.tree)
-	e.Merged = b.stamp == stamp{e.Number, e.Content}
+	if e.Content = contentOf(b.tree); e.Content == b.stamp.content {
+		e.Asked, e.Change = b.stamp.number, b.stamp.change
+	}
 	return e, nil
 }
 
@@ -144,47 +138,53 @@ func (v *visit) bundle(ctx context.Context, number string) (*bundle, error) {
 	return b, nil
 }
 
-// holds reports whether a change is, or was imported from, the edition.
-func holds(c group.Change, e edition) bool {
-	imported := c.Source.Mirror == mirrorName && strings.TrimSuffix(c.Source.ID, mendedSuffix) == e.Content
-	return imported || contentOf(c.Files) == e.Content
-}
-
 func (v *visit) logged(e edition) bool {
 	return slices.ContainsFunc(v.history, func(c group.Change) bool { return holds(c, e) })
 }
 
-// backlog returns the versions to import, oldest first. Other clients publish
-// over each other, so it goes back from the labelled one to the last that was
-// seen here or that follows the rest. Any label but latest picks versions one by one.
-func (v *visit) backlog(ctx context.Context, labelled version) ([]mirror.Version, error) {
-	candidates := []version{labelled}
-	seen := v.remote.index(v.note.Passed)
-	if v.label == latest && v.head != nil {
-		for i := v.remote.index(labelled.Number) - 1; i > seen && len(candidates) < maxBacklog; i-- {
-			if v.remote.Versions[i].Status == statusOnline {
-				candidates = append(candidates, v.remote.Versions[i])
-			}
-		}
+// imported reports whether this very version was imported, and not just one like it.
+func (v *visit) imported(e edition) bool {
+	return slices.ContainsFunc(v.history, func(c group.Change) bool {
+		from, ok := originOf(c.Source)
+		return ok && from.number == e.Number && from.content == e.Content
+	})
+}
+
+// backlog returns the versions to import, oldest first: all since the last that
+// was seen here, because other clients publish over each other, and from any of
+// them. A label other than latest is moved by hand, and picks just one version.
+func (v *visit) backlog(ctx context.Context, labelled version) (unseen []mirror.Version, err error) {
+	passed, last := v.remote.index(v.note.Passed), v.remote.index(labelled.Number)
+	first := min(passed+1, last)
+	if v.label != latest || v.head == nil {
+		first = last
 	}
-	var unseen []mirror.Version
-	anchored := seen >= 0
-	for _, c := range candidates {
+	anchored := passed >= 0
+	var size int64
+	for _, c := range slices.Backward(v.remote.Versions[first : last+1]) {
+		if c.Status != statusOnline {
+			continue
+		}
+		if size > skill.MaxSize {
+			v.note.Flaw = fmt.Sprintf("too much was published at once, so version %s and earlier ones were not imported", c.Number)
+			break
+		}
 		e, err := v.edition(ctx, c)
 		if err != nil {
 			return nil, err
+		}
+		if e.merged() && v.logged(e) || v.imported(e) {
+			anchored = true
+			break
 		}
 		if e.Invalid == "" && !v.logged(e) {
 			b, err := v.bundle(ctx, c.Number)
 			if err != nil {
 				return nil, err
 			}
-			unseen = append(unseen, v.toImport(c, b, seen >= 0))
+			unseen, size = append(unseen, v.toImport(c, b, passed >= 0)), size+b.tree.Size()
 		}
-		if e.Merged || seen < 0 && v.logged(e) {
-			anchored = true
-			break
-		}
+		delete(v.bundles, c.Number)
 	}
 	if !anchored {
 		unseen = unseen[:min(len(unseen), 1)] // the rest is from before this log met the skill
@@ -199,15 +199,15 @@ func (v *visit) toImport(of version, b *bundle, acquainted bool) mirror.Version 
 		head = v.head.Files
 	}
 	files, lost := b.mend(head, v.log)
-	id := contentOf(b.tree)
+	from := origin{content: contentOf(b.tree), number: of.Number}
 	if len(lost) > 0 {
 		v.note.Flaw = fmt.Sprintf("Nacos damaged %s in version %s, which was imported without it", strings.Join(lost, ", "), of.Number)
-	} else if !maps.EqualFunc(files, b.files, bytes.Equal) {
-		id += mendedSuffix
+	} else {
+		from.mended = !maps.EqualFunc(files, b.files, bytes.Equal)
 	}
 	return mirror.Version{
 		Skill:  v.name,
-		ID:     id,
+		ID:     from.id(),
 		Files:  files,
 		Author: cmp.Or(strings.Trim(of.Author, "-"), mirrorName), // a server without logins says "-"
 		Time:   time.UnixMilli(of.Created),

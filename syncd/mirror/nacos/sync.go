@@ -123,7 +123,7 @@ func (p *pass) settle(ctx context.Context, visits []*visit) error {
 		var again []*visit
 		for _, v := range visits {
 			if v.wrote && v.fault == nil && round == maxRounds {
-				v.fault = problem{errors.New("Nacos accepts what is written, but does not show it")}
+				v.fault = problem{errors.New("what is written to Nacos is accepted, but does not show")}
 			}
 			if p.record(v); v.wrote && v.fault == nil {
 				again = append(again, v)

@@ -65,7 +65,7 @@ func (v *visit) plan(ctx context.Context) (write, error) {
 	if v.isHead(v.labelled()) {
 		v.noteOffer(v.note.Labelled.Number)
 		v.note.Pending = false
-		return nil, nil
+		return v.withdraw(ctx)
 	}
 	if newest.Number != "" {
 		e, err := v.edition(ctx, newest)
@@ -88,7 +88,8 @@ func (v *visit) labelled() edition {
 }
 
 func (v *visit) isHead(e edition) bool {
-	return e.Content == contentOf(v.head.Files) || v.head.Source == group.Source{Mirror: mirrorName, ID: e.Content}
+	from, ok := originOf(v.head.Source)
+	return e.Content == contentOf(v.head.Files) || ok && from.content == e.Content && !from.mended
 }
 
 func (v *visit) noteOffer(number string) {
@@ -111,6 +112,17 @@ func (v *visit) restored() bool {
 		return v.note.Retired != ""
 	}
 	return slices.ContainsFunc(v.history, func(c group.Change) bool { return c.Removed || c.From == v.name })
+}
+
+// withdraw deletes this log's draft, now that the labelled version is the head again.
+func (v *visit) withdraw(ctx context.Context) (write, error) {
+	if v.remote.Editing == "" {
+		return nil, nil
+	}
+	if ours, err := v.ours(ctx, v.remote.find(v.remote.Editing)); !ours {
+		return nil, err
+	}
+	return func() error { return v.api.deleteDraft(ctx, v.name) }, nil
 }
 
 // promote takes the version that holds the head as far as the publish mode says.
@@ -159,22 +171,13 @@ func (v *visit) replace(ctx context.Context, newest version) (write, error) {
 		return v.reclaim(ctx, newest)
 	case labelled.Invalid != "" && offered != offer{}:
 		return nil, nil
-	case labelled.Merged && v.overtaken(labelled) || offered != offer{} && (labelled.Merged || offered.Over == labelled.Number):
+	case labelled.merged() && v.overtaken(labelled) || offered != offer{} && (labelled.merged() || offered.Over == labelled.Number):
 		if v.remote.index(offered.Number) < 0 && offered != (offer{}) {
 			return nil, problem{fmt.Errorf("version %s was deleted in Nacos; the next edit will be offered in its place", offered.Number)}
 		}
 		return nil, problem{fmt.Errorf("version %s in Nacos conflicts with the one here, or undoes it; roll back to it, or edit the skill to publish this one", labelled.Number)}
 	}
 	return v.upload(ctx, "")
-}
-
-// overtaken reports whether the head came from Nacos, or was here before an edition that did not merge into it.
-func (v *visit) overtaken(e edition) bool {
-	if v.head.Source.Mirror == mirrorName && !strings.HasSuffix(v.head.Source.ID, mendedSuffix) {
-		return true
-	}
-	at := slices.IndexFunc(v.history, func(c group.Change) bool { return c.ID == v.head.ID })
-	return at >= 0 && slices.ContainsFunc(v.history[at+1:], func(c group.Change) bool { return holds(c, e) })
 }
 
 // reclaim puts the head in place of the working version, if nothing is lost by it.
@@ -208,21 +211,17 @@ func (v *visit) reclaim(ctx context.Context, working version) (write, error) {
 	return nil, problem{fmt.Errorf("version %s is waiting in Nacos (%s); this one follows once that is published", working.Number, working.Status)}
 }
 
-// ours reports whether a mirror uploaded the working version from a version that this log has.
+// ours reports whether the working version is an upload from this log, and untouched since.
 func (v *visit) ours(ctx context.Context, working version) (bool, error) {
-	e := v.note.Newest
-	if !v.logged(e) || e.Merged {
-		return v.logged(e), nil
-	}
-	// Either Nacos gave it another number than it asked for, or someone has begun a draft from a copy of that number.
-	b, err := v.bundle(ctx, working.Number)
-	if err != nil || b.stamp.content != e.Content {
+	e, err := v.edition(ctx, working)
+	if err != nil || !slices.ContainsFunc(v.history, func(c group.Change) bool { return changeOf(c.ID) == e.Change }) {
 		return false, err
 	}
-	asked := v.remote.find(b.stamp.number)
-	if asked.Number == "" {
+	asked := v.remote.find(e.Asked)
+	if e.merged() || asked.Number == "" {
 		return true, nil
 	}
+	// Either the number that it asked for was taken, or someone has begun a draft from a copy of that version.
 	original, err := v.edition(ctx, asked)
 	return err == nil && original.Content != e.Content, err
 }
@@ -242,9 +241,9 @@ func (v *visit) upload(ctx context.Context, draft string) (write, error) {
 		return nil, problem{err}
 	}
 	if v.sent == contentOf(tree) {
-		return nil, problem{errors.New("Nacos took the upload, but does not show it to this account")}
+		return nil, problem{errors.New("the upload was accepted, but Nacos does not show it to this account")}
 	}
-	s := stamp{draft, contentOf(tree)}
+	s := stamp{draft, contentOf(tree), changeOf(v.head.ID)}
 	if draft == "" {
 		s.number = nextNumber(v.remote.highest(v.note.Floor), doc.version())
 	}
