@@ -10,16 +10,6 @@ import (
 
 // WriteFile replaces path with data. A new file gets perm.
 func WriteFile(path string, data []byte, perm os.FileMode) error {
-	return publish(path, data, perm, os.Rename)
-}
-
-// Create is WriteFile for a path that must not exist. Of several racing calls
-// one wins, and the others get an error that is fs.ErrExist.
-func Create(path string, data []byte, perm os.FileMode) error {
-	return publish(path, data, perm, os.Link)
-}
-
-func publish(path string, data []byte, perm os.FileMode, place func(from, to string) error) error {
 	dir := filepath.Dir(path)
 	tmp, err := os.CreateTemp(dir, ".tmp-*")
 	if err != nil {
@@ -30,7 +20,7 @@ func publish(path string, data []byte, perm os.FileMode, place func(from, to str
 	if err := errors.Join(err, tmp.Chmod(perm), tmp.Sync(), tmp.Close()); err != nil {
 		return err
 	}
-	if err := place(tmp.Name(), path); err != nil {
+	if err := os.Rename(tmp.Name(), path); err != nil {
 		return err
 	}
 	return SyncDir(dir)

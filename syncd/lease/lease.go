@@ -2,7 +2,11 @@
 //
 // A lease only saves cost: two members may hold it at once after a pause or a
 // race, so the job must be safe without it. No clocks are compared. A holder
-// rewrites its lease now and then, and one that is seen not to change has ended.
+// rewrites its claim now and then, and one that is seen not to change has ended.
+//
+// The object under the lease's key names the current turn, and whoever creates
+// the claim of that name has it. No key is created twice, which a versioned
+// bucket on OSS would refuse.
 package lease
 
 import (
@@ -11,8 +15,10 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
+	"skillclaw/fs/skill"
 	"skillclaw/syncd/store"
 )
 
@@ -33,7 +39,7 @@ type Lease struct {
 	Key    string
 	Device string
 
-	seen   []byte // another's lease
+	seen   []byte // another's claim
 	seenAt time.Time
 }
 
@@ -57,14 +63,24 @@ func (l *Lease) mine(data []byte) bool {
 // Hold runs job with the lease, and ends its context if the lease is lost.
 // It reports whether the job ran; if not, the error is ErrHeld or the store's.
 func (l *Lease) Hold(ctx context.Context, job func(context.Context) error) (ran bool, err error) {
-	if err := l.take(ctx); err != nil {
+	claim, err := l.turn(ctx)
+	if err == nil {
+		err = l.take(ctx, claim)
+	}
+	if err != nil {
 		return false, err
+	}
+	if now, err := l.turn(ctx); err != nil {
+		return false, err
+	} else if now != claim { // that turn ended before we claimed it
+		_ = l.Store.Delete(ctx, claim)
+		return false, ErrHeld
 	}
 	jobCtx, cancel := context.WithCancelCause(ctx)
 	renewing := make(chan struct{})
 	go func() {
 		defer close(renewing)
-		cancel(l.renew(jobCtx))
+		cancel(l.renew(jobCtx, claim))
 	}()
 	err = job(jobCtx)
 	cancel(nil)
@@ -73,41 +89,46 @@ func (l *Lease) Hold(ctx context.Context, job func(context.Context) error) (ran 
 	}
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), lastWord)
 	defer stop()
-	_ = l.Store.Delete(ctx, l.Key) // or it ends by itself
+	if _, err := l.Store.Put(ctx, l.Key, l.fresh()); err == nil { // or the turn ends by itself
+		_ = l.Store.Delete(ctx, claim)
+	}
 	return true, err
 }
 
-func (l *Lease) take(ctx context.Context) error {
-	// A refused write costs as much as a dozen reads, so one who waits only reads.
-	if l.seen == nil {
-		if err := l.Store.Create(ctx, l.Key, l.fresh()); !errors.Is(err, store.ErrExists) {
-			return err
-		}
+// turn returns the key of the current turn's claim.
+func (l *Lease) turn(ctx context.Context) (string, error) {
+	name, err := l.Store.Get(ctx, l.Key, maxSize)
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrTooLarge) {
+		name = l.fresh()
+		_, err = l.Store.Put(ctx, l.Key, name)
 	}
-	held, err := l.Store.Get(ctx, l.Key, maxSize)
+	return fmt.Sprintf("%s-%.16s", l.Key, skill.Sum(name)), err
+}
+
+func (l *Lease) take(ctx context.Context, claim string) error {
+	// A refused write costs as much as a dozen reads, so look first.
+	held, err := l.Store.Get(ctx, claim, maxSize)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		if l.seen == nil {
-			return ErrHeld // it was a moment ago
+		if err = l.Store.Create(ctx, claim, l.fresh()); errors.Is(err, store.ErrExists) {
+			return ErrHeld
 		}
-		l.seen = nil
-		return l.take(ctx)
+		return err
 	case err != nil && !errors.Is(err, store.ErrTooLarge):
 		return err
 	case l.mine(held):
-	case l.seen == nil || !bytes.Equal(held, l.seen):
-		l.seen, l.seenAt = append([]byte{}, held...), time.Now()
+	case l.seenAt.IsZero() || !bytes.Equal(held, l.seen):
+		l.seen, l.seenAt = held, time.Now()
 		return ErrHeld
 	case time.Since(l.seenAt) < lasts:
 		return ErrHeld
 	}
-	l.seen = nil
-	_, err = l.Store.Put(ctx, l.Key, l.fresh())
+	_, err = l.Store.Put(ctx, claim, l.fresh())
 	return err
 }
 
-// renew keeps the lease until ctx ends or another member has it.
-func (l *Lease) renew(ctx context.Context) error {
+// renew keeps the claim until ctx ends or another member has taken it.
+func (l *Lease) renew(ctx context.Context, claim string) error {
 	tick := time.NewTicker(renewEvery)
 	defer tick.Stop()
 	for {
@@ -116,9 +137,9 @@ func (l *Lease) renew(ctx context.Context) error {
 			return nil
 		case <-tick.C:
 		}
-		if held, err := l.Store.Get(ctx, l.Key, maxSize); err == nil && !l.mine(held) {
+		if held, err := l.Store.Get(ctx, claim, maxSize); errors.Is(err, store.ErrNotFound) || err == nil && !l.mine(held) {
 			return ErrHeld
 		}
-		_, _ = l.Store.Put(ctx, l.Key, l.fresh()) // the job meets an outage by itself
+		_, _ = l.Store.Put(ctx, claim, l.fresh()) // the job meets an outage by itself
 	}
 }

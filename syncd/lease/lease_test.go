@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"skillclaw/syncd/lease"
+	"skillclaw/syncd/store"
 	"skillclaw/syncd/store/local"
 )
 
@@ -41,14 +42,21 @@ func TestALeaseLastsAsLongAsItsJob(t *testing.T) {
 	})
 }
 
+// die takes the lease and loses the store before it can give it back.
+func die(t *testing.T, l lease.Lease) {
+	_, _ = l.Hold(t.Context(), func(context.Context) error {
+		l.Store = store.Unavailable(errors.New("dead"))
+		return nil
+	})
+}
+
 func TestTheLeaseOfADeadHolderEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ann, bob := pair(t)
-		leave := func() { _ = ann.Store.Create(t.Context(), ann.Key, []byte(`{"format":1,"device":"ann"}`)) }
-		if leave(); !can(t, ann) {
+		if die(t, *ann); !can(t, ann) {
 			t.Error("ann waits for her own last process")
 		}
-		if leave(); can(t, bob) {
+		if die(t, *ann); can(t, bob) {
 			t.Error("bob did not wait")
 		}
 		if time.Sleep(time.Minute); !can(t, bob) {
@@ -59,14 +67,15 @@ func TestTheLeaseOfADeadHolderEnds(t *testing.T) {
 
 func TestAJobEndsWhenItsLeaseIsTaken(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ann, _ := pair(t)
+		ann, bob := pair(t)
+		bob.Device = ann.Device // which lets him in at once
 		_, err := ann.Hold(t.Context(), func(ctx context.Context) error {
-			_, _ = ann.Store.Put(ctx, ann.Key, []byte(`{"format":1,"device":"bob"}`))
+			can(t, bob)
 			<-ctx.Done()
 			return ctx.Err()
 		})
-		if _, statErr := ann.Store.Stat(t.Context(), ann.Key); !errors.Is(err, lease.ErrHeld) || statErr != nil {
-			t.Errorf("got %v, and bob's lease: %v", err, statErr)
+		if !errors.Is(err, lease.ErrHeld) {
+			t.Errorf("got %v", err)
 		}
 	})
 }
