@@ -19,7 +19,8 @@ type memoryLog struct {
 	heads   map[string]*group.Head
 	history map[string][]group.Change
 	blobs   map[skill.Hash][]byte
-	changes int
+	changes uint64
+	since   uint64 // the last change that a finished pass had
 }
 
 func newMemoryLog() *memoryLog {
@@ -62,7 +63,11 @@ func (l *memoryLog) Import(_ context.Context, versions []mirror.Version) (map[in
 		if slices.ContainsFunc(l.history[v.Skill], func(old group.Change) bool { return old.Source == c.Source }) {
 			continue
 		}
-		head, base := l.heads[v.Skill], l.nearest(v.Skill, clean)
+		base, err := merge.Nearest(l.origins(v.Skill), c.Files, l)
+		if err != nil {
+			return nil, err
+		}
+		head := l.heads[v.Skill]
 		c.Aside = head != nil && (head.Removed || !base.Equal(head.Files))
 		l.commit(c)
 		if c.Aside && head.Live() {
@@ -74,31 +79,19 @@ func (l *memoryLog) Import(_ context.Context, versions []mirror.Version) (map[in
 	return refused, nil
 }
 
-// nearest returns the first of the versions that differ from f in the fewest lines.
-func (l *memoryLog) nearest(name string, f files) (best skill.Tree) {
-	least := -1
+// origins returns the versions that Nacos may have shown.
+func (l *memoryLog) origins(name string) (trees []skill.Tree) {
 	for _, c := range l.history[name] {
-		balance, distance := map[string]int{}, 0
-		for sign, side := range map[int]files{1: f, -1: l.files(c.Files)} {
-			for path, text := range side {
-				for line := range strings.Lines(text) {
-					balance[path+line] += sign
-				}
-			}
-		}
-		for _, n := range balance {
-			distance += max(n, -n)
-		}
-		if !c.Removed && (least < 0 || distance < least) {
-			best, least = c.Files, distance
+		if !c.Removed && (c.Source.ID != "" || c.Seq <= l.since) {
+			trees = append(trees, c.Files)
 		}
 	}
-	return best
+	return trees
 }
 
 func (l *memoryLog) commit(c group.Change) {
 	l.changes++
-	c.ID = rand.Text()
+	c.ID, c.Seq = rand.Text(), l.changes
 	if c.From != "" {
 		l.history[c.Skill], l.history[c.From] = l.history[c.From], nil
 		l.heads[c.From] = &group.Head{ID: c.ID, Files: c.Files, Removed: true, MovedTo: c.Skill}

@@ -45,11 +45,8 @@ func (v *visit) readLog(ctx context.Context) (err error) {
 	if v.head == nil {
 		return nil
 	}
-	name := v.name // a renamed skill has taken its history along
-	for hops := 0; hops < len(v.heads) && v.heads[name] != nil && v.heads[name].MovedTo != ""; hops++ {
-		name = v.heads[name].MovedTo
-	}
-	v.history, err = v.log.History(ctx, name)
+	// A renamed skill has taken its history along.
+	v.history, err = v.log.History(ctx, group.Follow(v.name, func(name string) *group.Head { return v.heads[name] }))
 	return err
 }
 

@@ -91,7 +91,7 @@ func (tm *team) settle() {
 		n := 0
 		for _, m := range tm.members {
 			m.sync()
-			n += m.log.changes
+			n += int(m.log.changes)
 		}
 		return n + tm.Writes() + tm.Requests("GET /version/download")
 	}
@@ -116,7 +116,11 @@ func (m *member) loseNotes() {
 }
 
 func (m *member) try() (mirror.Report, error) {
-	return m.Sync(m.t.Context(), mirror.Pass{Log: m.log})
+	report, err := m.Sync(m.t.Context(), mirror.Pass{Log: m.log, Since: m.log.since})
+	if err == nil {
+		m.log.since = m.log.changes
+	}
+	return report, err
 }
 
 func (m *member) sync() mirror.Report {

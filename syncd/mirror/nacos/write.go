@@ -43,7 +43,7 @@ func (v *visit) plan(ctx context.Context) (write, error) {
 	switch {
 	case v.head == nil:
 		return nil, nil
-	case v.head.Removed || v.head.Private:
+	case v.head.Removed:
 		return v.retire(ctx), nil
 	case v.remote.Name == "":
 		v.note.Labelled, v.note.Newest, v.note.Offered = edition{}, edition{}, offer{}
