@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/gofrs/flock"
 )
 
 // A Dir is a folder whose methods end the test when they fail. The names that
@@ -177,4 +179,17 @@ func (d Dir) Await(name, text string) {
 func (d Dir) AwaitNo(name string) {
 	d.t.Helper()
 	Eventually(d.t, func() error { return d.Lacks(name) })
+}
+
+// FixedDir makes an empty folder at a path that is the same on every computer, for
+// files that name their own place. It waits for any other test that has it.
+func FixedDir(t testing.TB, name string) Dir {
+	t.Helper()
+	path := filepath.Join("/tmp", name)
+	lock := flock.New(fmt.Sprintf("%s.%d.lock", path, os.Getuid()))
+	Check(t, lock.Lock())
+	t.Cleanup(func() { removeAll(path); _ = lock.Close() })
+	removeAll(path)
+	Check(t, os.Mkdir(path, 0o755))
+	return Dir{t, path}
 }

@@ -43,8 +43,13 @@ type Machine struct {
 // daemon, and fails the test for a data race or a mount that was left behind.
 func NewMachine(t testing.TB, name string, agents ...string) *Machine {
 	t.Helper()
+	return NewMachineIn(t, TempDir(t), name, agents...)
+}
+
+// NewMachineIn is NewMachine with the home at root/name, where it may be already.
+func NewMachineIn(t testing.TB, root Dir, name string, agents ...string) *Machine {
+	t.Helper()
 	dependOnSources()
-	root := TempDir(t)
 	home := root.Mkdir(name)
 	m := &Machine{
 		Name:   name,
