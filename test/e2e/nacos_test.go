@@ -47,12 +47,12 @@ func (n nacosTeam) join(name string) *rig.Machine {
 }
 
 // wantStill requires that once the members have caught up, syncing changes nothing on either side.
-func (n nacosTeam) wantStill(skill string, members ...*rig.Machine) {
+func (n nacosTeam) wantStill(members ...*rig.Machine) {
 	n.t.Helper()
 	round := func() (state string) {
 		for _, m := range members {
 			m.Sync()
-			state += fmt.Sprintln(m.Name, "has", len(m.Log(skill)), "versions")
+			state += fmt.Sprintln(m.Name, "has", len(m.Log("deploy")), "versions")
 		}
 		return state + fmt.Sprintln(n.Writes(), "writes,", n.Requests("GET /version/download"), "downloads")
 	}
@@ -85,7 +85,7 @@ func TestSkillsCrossNacosUnchanged(t *testing.T) {
 
 		files["SKILL.md"] = bob.Claude.Edit("deploy", 1, "Test, then build.")
 		relay(bob, ann)
-		n.wantStill("deploy", ann, bob)
+		n.wantStill(ann, bob)
 		n.WantVersions("deploy", "0.0.1 online", "0.0.2 online")
 		for _, m := range []*rig.Machine{ann, bob} {
 			for path, text := range files {
@@ -111,7 +111,7 @@ func TestEditsMergeThroughNacos(t *testing.T) {
 		bob.Claude.Edit("deploy", 6, "From Bob.")
 		relay(ann, bob)
 		n.edit("deploy", pulled, 10, "From Python.")
-		n.wantStill("deploy", ann, bob)
+		n.wantStill(ann, bob)
 		for _, m := range []*rig.Machine{ann, bob} {
 			m.Claude.Want("deploy/SKILL.md", rig.WithStep(rig.WithStep(rig.WithStep(text, 2, "From Ann."), 6, "From Bob."), 10, "From Python."))
 			wantCalm(t, m)
@@ -129,7 +129,7 @@ func TestAConflictThroughNacosWaitsForItsMember(t *testing.T) {
 	hers := ann.Claude.Edit("deploy", 2, "From Ann.")
 	ann.Sync()
 	bob.Mount(rig.Plain)
-	n.wantStill("deploy", bob, ann)
+	n.wantStill(bob, ann)
 	n.WantVersions("deploy", "0.0.1 online", "0.0.2 online")
 	ann.Claude.Want("deploy/SKILL.md", hers)
 	bob.Claude.Want("deploy/SKILL.md", his)
@@ -137,7 +137,7 @@ func TestAConflictThroughNacosWaitsForItsMember(t *testing.T) {
 	wantConflicts(t, bob, "deploy")
 
 	bob.MustRun("skills", "resolve", "deploy", "--keep", "theirs")
-	n.wantStill("deploy", bob, ann)
+	n.wantStill(bob, ann)
 	bob.Claude.Want("deploy/SKILL.md", hers)
 	wantCalm(t, bob)
 }
@@ -157,7 +157,7 @@ func TestPublishPutsAReviewedVersionOnline(t *testing.T) {
 	n := newNacosTeam(t, nacos.Options{Review: true})
 	ann, bob := n.join("ann"), n.join("bob")
 	text := ann.Claude.Add("deploy")
-	n.wantStill("deploy", ann)
+	n.wantStill(ann)
 	wantText(t, ann.Fail("skills", "publish", "deploy", "0.0.1"), "in review")
 	bob.Sync()
 	bob.Claude.WantNo("deploy")
@@ -168,14 +168,14 @@ func TestPublishPutsAReviewedVersionOnline(t *testing.T) {
 	ann.Sync()
 	n.Approve("deploy")
 	ann.MustRun("skills", "publish", "deploy", "0.0.2", "--no-update-latest")
-	n.wantStill("deploy", ann, bob)
+	n.wantStill(ann, bob)
 	n.WantVersions("deploy", "0.0.1 online", "0.0.2 online")
 	bob.Claude.Want("deploy/SKILL.md", text)
 
 	ann.Claude.Edit("deploy", 3, "Unwelcome.")
 	ann.Sync()
 	n.Reject("deploy")
-	n.wantStill("deploy", ann)
+	n.wantStill(ann)
 	awaitProblem(t, ann, "", "0.0.3 was rejected")
 }
 
@@ -204,10 +204,10 @@ func TestRemovalTakesASkillOfflineInNacos(t *testing.T) {
 		ann, bob := n.join("ann"), n.join("bob")
 		text := share(ann, bob, "deploy")
 		ann.MustRun("skills", "remove", "deploy")
-		n.wantStill("deploy", ann, bob)
+		n.wantStill(ann, bob)
 		wantEqual(t, "online after the removal", n.Skill("deploy").Enabled, false)
 		ann.MustRun("skills", "restore", "deploy")
-		n.wantStill("deploy", ann, bob)
+		n.wantStill(ann, bob)
 		wantEqual(t, "online after the restore", n.Skill("deploy").Enabled, true)
 		n.WantVersions("deploy", "0.0.1 online")
 		bob.Claude.Want("deploy/SKILL.md", text)
@@ -226,8 +226,18 @@ func TestPurgeErasesFromNacos(t *testing.T) {
 
 		ann.MustRun("skills", "purge", "deploy", "2", "--yes")
 		wantNoText(t, fmt.Sprint(n.Skill("deploy")), "marmalade")
-		n.wantStill("deploy", ann, bob)
+		n.wantStill(ann, bob)
 		n.WantVersions("deploy", "0.0.4 online")
 		bob.Claude.Want("deploy/SKILL.md", text)
+	})
+}
+
+func TestAWholeSkillIsPurgedFromNacosForGood(t *testing.T) {
+	withAndWithoutSharedLog(t, func(t *testing.T, n nacosTeam) {
+		ann, bob := n.join("ann"), n.join("bob")
+		share(ann, bob, "deploy")
+		ann.MustRun("skills", "purge", "deploy", "--yes")
+		relay(bob, ann)
+		n.WantVersions("deploy")
 	})
 }

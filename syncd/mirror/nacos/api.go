@@ -26,6 +26,7 @@ const (
 	statusReviewing = "reviewing"
 	statusReviewed  = "reviewed"
 	statusOnline    = "online"
+	statusOffline   = "offline"
 
 	verdictApproved = "APPROVED"
 	verdictRejected = "REJECTED"
@@ -80,6 +81,14 @@ func (d detail) find(number string) version {
 	return version{}
 }
 
+// newest returns the working version, or else the last that was made.
+func (d detail) newest() version {
+	if d.working() != "" || len(d.Versions) == 0 {
+		return d.find(d.working())
+	}
+	return d.Versions[len(d.Versions)-1]
+}
+
 func (d detail) index(number string) int {
 	return slices.IndexFunc(d.Versions, func(v version) bool { return v.Number == number })
 }
@@ -91,6 +100,14 @@ func (v version) verdict() string {
 		return ""
 	}
 	return review.Status
+}
+
+// stage differs after an unpublished version has been back to draft and so may have been edited.
+func (v version) stage() string {
+	if v.Status == statusOnline || v.Status == statusOffline {
+		return ""
+	}
+	return v.Status + " " + skill.Sum([]byte(v.Pipeline)).String()[:8]
 }
 
 // inReview reports whether the review is still running. One that has only just begun has no verdict at all.

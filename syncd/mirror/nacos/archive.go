@@ -58,25 +58,29 @@ func checkFit(name string, tree skill.Tree) error {
 	return nil
 }
 
-// pack zips a tree with doc as its SKILL.md.
-func pack(name string, tree skill.Tree, doc document, blobs skill.Blobs) ([]byte, error) {
+// pack zips doc as SKILL.md, and the tree's other files.
+func pack(name string, doc document, tree skill.Tree, blobs skill.Blobs) ([]byte, error) {
 	var archive bytes.Buffer
 	w := zip.NewWriter(&archive)
-	for _, f := range tree {
+	add := func(file string, data []byte) error {
+		if dropped(file) || decoded(file) && !utf8.Valid(data) || strings.HasSuffix(file, wrapSuffix) {
+			file += wrapSuffix
+		}
+		entry, err := w.Create(name + "/" + file)
+		if err == nil {
+			_, err = entry.Write(data)
+		}
+		return err
+	}
+	if err := add(skill.Entrypoint, doc.bytes()); err != nil {
+		return nil, err
+	}
+	for _, f := range tree.With(skill.Entrypoint, skill.File{}) {
 		data, err := blobs.Blob(f.Hash)
-		switch {
-		case err != nil:
-			return nil, err
-		case f.Path == skill.Entrypoint:
-			data = doc.bytes()
-		case dropped(f.Path) || decoded(f.Path) && !utf8.Valid(data) || strings.HasSuffix(f.Path, wrapSuffix):
-			f.Path += wrapSuffix
+		if err == nil {
+			err = add(f.Path, data)
 		}
-		entry, err := w.Create(name + "/" + f.Path)
 		if err != nil {
-			return nil, err
-		}
-		if _, err := entry.Write(data); err != nil {
 			return nil, err
 		}
 	}

@@ -3,6 +3,7 @@ package nacos
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,7 +20,11 @@ func (m *Mirror) Erase(ctx context.Context, log mirror.Log, purge group.Purge) e
 		return err
 	}
 	for _, name := range purge.Names {
-		if err := p.newVisit(name).erase(ctx, purge.Hashes); err != nil {
+		v := p.newVisit(name)
+		if err = v.erase(ctx, purge.Hashes); err == nil {
+			err = v.reserve(ctx)
+		}
+		if err != nil {
 			return fmt.Errorf("erase %s from Nacos: %w", name, err)
 		}
 	}
@@ -37,10 +42,14 @@ func (v *visit) erase(ctx context.Context, purged []skill.Hash) error {
 		if err != nil {
 			return err
 		}
-		tainted = tainted || v.taints(e, purged)
+		b, err := v.bundle(ctx, c.Number)
+		if err != nil && !errors.As(err, new(problem)) {
+			return err
+		}
+		tainted = tainted || v.taints(e, b, purged)
 		delete(v.bundles, c.Number)
-		ahead := c.Number == v.remote.working() || c.Status == statusOnline && i > v.remote.index(v.remote.Labels[v.label])
-		if ahead && !v.logged(e) {
+		current := c.Number == v.remote.working() || c.Status == statusOnline && i >= v.remote.index(v.remote.Labels[v.label])
+		if current && e.Invalid == "" && !v.logged(e) {
 			unlogged = c
 		}
 	}
@@ -48,9 +57,10 @@ func (v *visit) erase(ctx context.Context, purged []skill.Hash) error {
 		return nil
 	}
 	if unlogged.Number != "" {
-		return fmt.Errorf("that would delete version %s (%s), which only Nacos has; publish it, delete it or take it offline", unlogged.Number, unlogged.Status)
+		return fmt.Errorf("that would delete version %s (%s), which only Nacos has; publish it, or delete it or take it offline", unlogged.Number, unlogged.Status)
 	}
-	v.notes.skills[v.name] = note{Floor: v.remote.highest(v.note.Floor), Public: v.remote.Scope == scopePublic}
+	v.note = note{Floor: v.remote.highest(v.note.Floor), Public: v.remote.Scope == scopePublic}
+	v.notes.skills[v.name] = v.note
 	if err := v.notes.save(ctx); err != nil {
 		return err
 	}
@@ -60,15 +70,36 @@ func (v *visit) erase(ctx context.Context, purged []skill.Hash) error {
 	case !slices.Equal(now.Versions, v.remote.Versions):
 		return fmt.Errorf("someone has just written to %s, so it will be tried again", v.name)
 	}
+	v.remote = detail{}
 	return v.api.deleteSkill(ctx, v.name)
 }
 
+// reserve leaves an empty skill, offline, where one was erased and has no version to
+// upload. A member with another log would mend a missing one with what was purged.
+func (v *visit) reserve(ctx context.Context) error {
+	if v.head.Live() || v.note.Floor == "" || v.remote.Name != "" {
+		return nil
+	}
+	stub := document{[]string{"name: " + v.name, "description: Purged"}, "\n---\nThis skill was purged.\n"}
+	archive, err := pack(v.name, stub, nil, nil)
+	if err == nil {
+		err = v.api.upload(ctx, v.name, nextNumber(v.note.Floor, ""), archive, false)
+	}
+	if err == nil {
+		err = v.api.enable(ctx, v.name, false)
+	}
+	if err == nil {
+		err = v.api.deleteDraft(ctx, v.name)
+	}
+	return err
+}
+
 // taints reports whether an edition has a purged file, as Nacos holds it or as it was logged.
-func (v *visit) taints(e edition, purged []skill.Hash) bool {
+func (v *visit) taints(e edition, b *bundle, purged []skill.Hash) bool {
 	has := func(tree skill.Tree) bool {
 		return slices.ContainsFunc(tree, func(f skill.File) bool { return slices.Contains(purged, f.Hash) })
 	}
-	if b := v.bundles[e.Number]; b != nil && has(b.tree) {
+	if b != nil && has(b.tree) {
 		return true
 	}
 	return slices.ContainsFunc(v.history, func(c group.Change) bool { return holds(c, e) && has(c.Files) })

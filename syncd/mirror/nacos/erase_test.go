@@ -39,13 +39,22 @@ func TestEraseKeepsWhatOthersPublishedAndCanBeRepeated(t *testing.T) {
 	}
 }
 
-func TestEraseFindsALeakInAnOfflineSkill(t *testing.T) {
+func TestAnErasedSkillIsNotPutBackFromAnotherLog(t *testing.T) {
 	tm, ann, purge := leak(t)
+	bob := tm.join(nacos.Options{})
+	tm.settle()
 	ann.remove("pdf")
 	tm.settle()
-	check(t, ann.Erase(t.Context(), ann.log, purge))
-	tm.settle()
+	for range 2 {
+		check(t, ann.Erase(t.Context(), ann.log, purge))
+		tm.settle()
+	}
 	tm.WantVersions("pdf")
+	bob.wantProblems("offline")
+
+	ann.save("pdf", edited(steps("pdf"), 2, "Anew"))
+	tm.settle()
+	tm.WantVersions("pdf", "0.0.3 online")
 }
 
 func TestEraseWillNotDeleteSomeoneElsesDraft(t *testing.T) {

@@ -44,7 +44,7 @@ type edition struct {
 	Content string `json:"content,omitempty"`
 	Asked   string `json:"asked,omitempty"`   // from its stamp, if the content is still the stamp's
 	Change  string `json:"change,omitempty"`  // likewise
-	Draft   bool   `json:"draft,omitempty"`   // it may have changed since
+	Stage   string `json:"stage,omitempty"`   // empty once it is published, after which it never changes
 	Invalid string `json:"invalid,omitempty"` // why it is no skill
 }
 

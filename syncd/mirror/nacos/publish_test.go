@@ -154,6 +154,17 @@ func TestARejectionIsAProblemUntilTheNextEdit(t *testing.T) {
 	})
 }
 
+func TestAReviewersEditToOurVersionIsImported(t *testing.T) {
+	tm := newTeam(t, fake.Options{Review: true, Older: true})
+	ann := tm.join(nacos.Options{})
+	ann.save("pdf", steps("pdf"))
+	tm.settle()
+	tm.Reject("pdf")
+	tm.Push("pdf", edited(tm.Skill("pdf").Files["0.0.1"], 1, "Reviewer"))
+	tm.settle()
+	ann.want("pdf", edited(steps("pdf"), 1, "Reviewer"))
+}
+
 func TestADeletedDraftIsNotUploadedAgain(t *testing.T) {
 	tm := newTeam(t, fake.Options{})
 	tm.Push("pdf", steps("pdf"))

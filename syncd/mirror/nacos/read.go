@@ -95,9 +95,9 @@ func (v *visit) read(ctx context.Context) error {
 
 // edition tells what a version holds, from the notes if it can.
 func (v *visit) edition(ctx context.Context, of version) (edition, error) {
-	e := edition{Number: of.Number, Created: of.Created, Draft: of.Status == statusDraft}
+	e := edition{Number: of.Number, Created: of.Created, Stage: of.stage()}
 	for _, noted := range []edition{v.note.Labelled, v.note.Newest} {
-		if noted.Number == e.Number && noted.Created == e.Created && !noted.Draft && !e.Draft {
+		if noted.Number == e.Number && noted.Created == e.Created && noted.Stage == e.Stage && of.Status != statusDraft {
 			return noted, nil
 		}
 	}

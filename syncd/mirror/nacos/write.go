@@ -45,6 +45,8 @@ func (v *visit) plan(ctx context.Context) (write, error) {
 		return nil, nil
 	case v.head.Removed:
 		return v.retire(ctx), nil
+	case v.remote.Name == "" && v.sent != "":
+		return nil, problem{errors.New("the upload was accepted, but Nacos does not show it to this account")}
 	case v.remote.Name == "":
 		v.note.Labelled, v.note.Newest, v.note.Offered = edition{}, edition{}, offer{}
 		return v.upload(ctx, "")
@@ -55,18 +57,12 @@ func (v *visit) plan(ctx context.Context) (write, error) {
 	}
 	v.note.Retired, v.note.Public = "", false
 
-	var newest version
-	if n := len(v.remote.Versions); n > 0 {
-		newest = v.remote.Versions[n-1]
-		if working := v.remote.find(v.remote.working()); working.Number != "" {
-			newest = working
-		}
-	}
 	if v.isHead(v.labelled()) {
 		v.noteOffer(v.note.Labelled.Number)
 		v.note.Pending = false
 		return v.withdraw(ctx)
 	}
+	newest := v.remote.newest()
 	if newest.Number != "" {
 		e, err := v.edition(ctx, newest)
 		if err != nil {
@@ -169,12 +165,15 @@ func (v *visit) replace(ctx context.Context, newest version) (write, error) {
 		return nil, problem{errors.New("it is offline in Nacos, so this version is not uploaded until someone puts it online")}
 	case v.remote.working() != "":
 		return v.reclaim(ctx, newest)
-	case labelled.Invalid != "" && offered != offer{}:
+	}
+	// Only a client that does not merge is answered, and once for each of its versions.
+	spent := offered != offer{} && (labelled.merged() || labelled.Invalid != "" || labelled.Number == offered.Over)
+	switch {
+	case spent && labelled.Invalid != "":
 		return nil, nil
-	case labelled.merged() && v.overtaken(labelled) || offered != offer{} && (labelled.merged() || offered.Over == labelled.Number):
-		if v.remote.index(offered.Number) < 0 && offered != (offer{}) {
-			return nil, problem{fmt.Errorf("version %s was deleted in Nacos; the next edit will be offered in its place", offered.Number)}
-		}
+	case spent && v.remote.index(offered.Number) < 0:
+		return nil, problem{fmt.Errorf("version %s was deleted in Nacos; the next edit will be offered in its place", offered.Number)}
+	case spent || labelled.merged() && v.overtaken(labelled):
 		return nil, problem{fmt.Errorf("version %s in Nacos conflicts with the one here, or undoes it; roll back to it, or edit the skill to publish this one", labelled.Number)}
 	}
 	return v.upload(ctx, "")
@@ -183,16 +182,7 @@ func (v *visit) replace(ctx context.Context, newest version) (write, error) {
 // reclaim puts the head in place of the working version, if nothing is lost by it.
 func (v *visit) reclaim(ctx context.Context, working version) (write, error) {
 	if b := v.bundles[working.Number]; b != nil && v.sent != "" && b.stamp.content == v.sent && contentOf(b.tree) != v.sent {
-		changed := strings.Join(skill.Changed(bare(v.head.Files), b.tree), ", ")
-		if err := v.api.deleteDraft(ctx, v.name); err != nil {
-			return nil, err
-		}
-		remote, err := v.api.detail(ctx, v.name)
-		if err != nil {
-			return nil, err
-		}
-		v.remote = remote
-		return nil, problem{fmt.Errorf("this Nacos does not keep %s intact, so the upload was withdrawn", changed)}
+		return nil, v.discard(ctx, b)
 	}
 	switch ours, err := v.ours(ctx, working); {
 	case err != nil:
@@ -209,6 +199,20 @@ func (v *visit) reclaim(ctx context.Context, working version) (write, error) {
 		return func() error { return v.api.publish(ctx, v.name, working.Number, true) }, nil
 	}
 	return nil, problem{fmt.Errorf("version %s is waiting in Nacos (%s); this one follows once that is published", working.Number, working.Status)}
+}
+
+// discard deletes the draft that was just uploaded, which came back damaged, and says so.
+func (v *visit) discard(ctx context.Context, damaged *bundle) error {
+	if err := v.api.deleteDraft(ctx, v.name); err != nil {
+		return err
+	}
+	remote, err := v.api.detail(ctx, v.name)
+	if err != nil {
+		return err
+	}
+	v.remote = remote
+	changed := strings.Join(skill.Changed(bare(v.head.Files), damaged.tree), ", ")
+	return problem{fmt.Errorf("this Nacos does not keep %s intact, so the upload was withdrawn", changed)}
 }
 
 // ours reports whether the working version is an upload from this log, and untouched since.
@@ -240,15 +244,12 @@ func (v *visit) upload(ctx context.Context, draft string) (write, error) {
 	if err != nil {
 		return nil, problem{err}
 	}
-	if v.sent == contentOf(tree) {
-		return nil, problem{errors.New("the upload was accepted, but Nacos does not show it to this account")}
-	}
 	s := stamp{draft, contentOf(tree), changeOf(v.head.ID)}
 	if draft == "" {
 		s.number = nextNumber(v.remote.highest(v.note.Floor), doc.version())
 	}
 	return func() error {
-		archive, err := pack(v.name, tree, doc.protect(v.name, s), v.log)
+		archive, err := pack(v.name, doc.protect(v.name, s), tree, v.log)
 		if err != nil {
 			return err
 		}

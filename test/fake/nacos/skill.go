@@ -106,6 +106,7 @@ func (k *skill) submit(number string, review bool) error {
 		v.setVerdict("IN_PROGRESS")
 		return nil
 	}
+	v.Pipeline = ""
 	return k.publish(number, true)
 }
 
