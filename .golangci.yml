@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [agents, bench]
+  build-tags: [agents, bench, peer]
 
 linters:
   default: standard

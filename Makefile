@@ -1,7 +1,7 @@
 TOOLS := $(CURDIR)/.tools
 export CGO_ENABLED ?= 0
 
-.PHONY: build test test-agents bench lint
+.PHONY: build test test-agents test-peer bench lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -13,6 +13,9 @@ test:
 test-agents:
 	test/agents/install.sh $(TOOLS)/agents
 	SKILLCLAW_TEST_AGENTS=$(TOOLS)/agents go test -tags agents -count 1 -v -timeout 15m ./test/agents
+
+test-peer:
+	go test -tags peer -count 1 -v -timeout 10m ./test/peer
 
 BENCH ?= .
 bench:
@@ -26,6 +29,6 @@ $(GOLANGCI):
 
 lint: $(GOLANGCI)
 	set -e; for os in linux darwin windows; do \
-		GOOS=$$os go vet -tags agents,bench ./...; \
+		GOOS=$$os go vet -tags agents,bench,peer ./...; \
 		GOOS=$$os $(GOLANGCI) run; \
 	done

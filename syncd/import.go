@@ -8,6 +8,7 @@ import (
 
 	"skillclaw/fs/folder"
 	"skillclaw/fs/skill"
+	"skillclaw/platform/secret"
 	"skillclaw/syncd/group"
 	"skillclaw/syncd/merge"
 	"skillclaw/syncd/mirror"
@@ -29,10 +30,20 @@ func (k kept) Import(ctx context.Context, from string, since uint64, versions []
 	refused, contents := map[int]error{}, map[skill.Hash][]byte{}
 	var accepted []incoming
 	for i, v := range versions {
-		if tree, err := clean(v, contents); err != nil {
-			refused[i] = err
-		} else {
-			accepted = append(accepted, incoming{v, tree, group.Source{Mirror: from, ID: v.ID}})
+		tree, refusal := clean(&v)
+		if refusal == nil {
+			var err error
+			if refusal, err = k.repeatsLeak(ctx, v, tree); err != nil {
+				return nil, err
+			}
+		}
+		if refusal != nil {
+			refused[i] = refusal
+			continue
+		}
+		accepted = append(accepted, incoming{v, tree, group.Source{Mirror: from, ID: v.ID}})
+		for _, f := range tree {
+			contents[f.Hash] = v.Files[f.Path]
 		}
 	}
 	if err := l.log.Contents.Put(contents); err != nil {
@@ -62,8 +73,8 @@ func (k kept) Import(ctx context.Context, from string, since uint64, versions []
 	return refused, k.CatchUp(ctx)
 }
 
-// clean returns the version that a folder with v's files would hold, and adds its files to contents.
-func clean(v mirror.Version, contents map[skill.Hash][]byte) (skill.Tree, error) {
+// clean makes v the version that a folder with its files would hold.
+func clean(v *mirror.Version) (skill.Tree, error) {
 	if err := skill.CheckName(v.Skill); err != nil {
 		return nil, err
 	}
@@ -83,19 +94,36 @@ func clean(v mirror.Version, contents map[skill.Hash][]byte) (skill.Tree, error)
 		list = append(list, skill.File{Path: path, Hash: skill.Sum(data), Size: int64(len(data))})
 	}
 	tree := skill.NewTree(list)
-	if err := tree.Check(); err != nil {
-		return nil, err
-	}
-	for _, f := range tree {
-		contents[f.Hash] = files[f.Path]
-	}
-	return tree, nil
+	v.Files = files
+	return tree, tree.Check()
+}
+
+// repeatsLeak refuses a version of a purged skill that seems to come from a client which still has the leak.
+func (k kept) repeatsLeak(ctx context.Context, v mirror.Version, tree skill.Tree) (refusal, err error) {
+	err = k.With(ctx, func(space *group.Space) error {
+		if !slices.ContainsFunc(space.Purges(), func(p group.Purge) bool { return slices.Contains(p.Names, v.Skill) }) {
+			return nil
+		}
+		var latest skill.Tree
+		if head := space.Head(space.Follow(v.Skill)); head.Live() {
+			latest = head.Files
+		}
+		for _, f := range tree {
+			if latest.Get(f.Path).Hash != f.Hash && (space.Purged(skill.Tree{f}) || len(secret.Find(v.Files[f.Path])) > 0) {
+				refusal = fmt.Errorf("%s seems to bring back what was purged; %s should pull, and push again", f.Path, v.Author)
+			}
+		}
+		return nil
+	})
+	return refusal, err
 }
 
 // origins returns the versions that a mirror's clients may have had: what it showed them, and their own.
 func origins(history []group.Change, from string, since uint64) (trees []skill.Tree) {
-	for _, c := range history {
-		if c.Files != nil && (c.Source.Mirror == from || !c.Aside && c.Seq > 0 && c.Seq <= since) {
+	for i, c := range history {
+		// A version in conflict is no base, or what is made from it would seem to merge.
+		agreed := !c.Aside || i+1 < len(history) && history[i+1].Merges(c)
+		if c.Files != nil && agreed && (c.Source.Mirror == from || c.Seq > 0 && c.Seq <= since) {
 			trees = append(trees, c.Files)
 		}
 	}
@@ -138,7 +166,7 @@ func (e *Engine) importVersion(space *group.Space, in incoming, since uint64) er
 	if err != nil {
 		return err
 	}
-	if base != nil && !in.Sequel && !slices.ContainsFunc(history, func(c group.Change) bool { return c.Author == in.Author }) {
+	if base != nil && !in.Sequel && !slices.ContainsFunc(history, func(c group.Change) bool { return c.Author == in.Author && !c.Aside }) {
 		if other, err := e.unrelated(base, in.tree); err != nil {
 			return err
 		} else if other {
@@ -157,6 +185,9 @@ func (e *Engine) importVersion(space *group.Space, in incoming, since uint64) er
 			c.Files = withExec(c.Files, known, func(skill.File, skill.File) bool { return true })
 			break
 		}
+	}
+	if in.Partial && base != nil {
+		base = skill.Tree{base.Get(skill.Entrypoint)}
 	}
 	if place := in.Category + "/" + in.Skill; len(history) == 0 && skill.CheckPlace(place) == nil {
 		c.Place = place

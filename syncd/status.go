@@ -100,11 +100,12 @@ func (e *Engine) folderStatus(f *served) FolderStatus {
 }
 
 func (e *Engine) linkProblems(l *link) (problems []Problem) {
-	if l.err != nil {
+	switch {
+	case l.err != nil:
 		problems = append(problems, Problem{l.Label, "the store can't be reached, and changes wait here until it can: " + l.err.Error()})
-	} else if l.silent(e.opts.Now()) > joinPatience {
+	case l.silent(e.opts.Now()) > joinPatience:
 		problems = append(problems, Problem{l.Label, "the store is slow to answer, and changes wait here until it does"})
-	} else {
+	default:
 		for _, p := range l.keeper.Problems() {
 			problems = append(problems, Problem{strings.TrimSuffix(l.Label+"/skills/"+p.Where, "/skills/"), p.Message})
 		}

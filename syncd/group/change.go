@@ -37,6 +37,9 @@ type Source struct {
 	ID     string `json:"id"`
 }
 
+// Merges reports whether c is what came of merging an imported version that was set aside.
+func (c Change) Merges(imported Change) bool { return c.ID == imported.ID+mergedSuffix }
+
 // subject is the name of the skill before the change.
 func (c Change) subject() string {
 	if c.From != "" {

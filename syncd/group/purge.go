@@ -45,10 +45,15 @@ func (s *Space) Keepers(name string, hashes map[skill.Hash]bool) map[skill.Hash]
 	return keepers
 }
 
+// Unneeded returns a purge without the hashes that it must spare now.
+func (s *Space) Unneeded(p Purge) Purge {
+	keepers := s.Keepers(p.Names[0], p.Set())
+	p.Hashes = slices.DeleteFunc(slices.Clone(p.Hashes), func(hash skill.Hash) bool { return keepers[hash] != "" })
+	return p
+}
+
 func (s *Space) applyPurge(c *Change) Purge {
-	p := Purge{ID: c.ID, Seq: c.Seq, Names: []string{c.Skill}, Hashes: c.Erases}
-	keepers := s.Keepers(c.Skill, p.Set())
-	p.Hashes = slices.DeleteFunc(slices.Clone(c.Erases), func(hash skill.Hash) bool { return keepers[hash] != "" })
+	p := s.Unneeded(Purge{ID: c.ID, Seq: c.Seq, Names: []string{c.Skill}, Hashes: c.Erases})
 	for name, head := range s.heads.All() {
 		if head.MovedTo != "" && Follow(name, s.heads.Get) == c.Skill {
 			p.Names = append(p.Names, name)

@@ -79,4 +79,5 @@ type Version struct {
 	Time     time.Time
 	Reason   string
 	Sequel   bool // it is known to derive from the skill of its name, however little they share
+	Partial  bool // its writer knows of no file but SKILL.md, so it deletes none
 }

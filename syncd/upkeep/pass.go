@@ -84,9 +84,12 @@ func (k *Keeper) mirror(ctx context.Context, m mirror.Mirror, s survey) error {
 		return nil
 	}
 	view := k.view(m, s)
+	if done.Mark != s.marks[m.Name()] {
+		done.Erased = "" // a client that has not pulled may have put purged content back
+	}
 	var eraseErr error
 	for _, purge := range after(s.purges, done.Erased) {
-		if eraseErr = m.Erase(ctx, view, purge); eraseErr != nil {
+		if eraseErr = k.eraseFrom(ctx, m, view, purge); eraseErr != nil {
 			break
 		}
 		done.Erased = purgeName(purge)
@@ -98,6 +101,18 @@ func (k *Keeper) mirror(ctx context.Context, m mirror.Mirror, s survey) error {
 	}
 	k.state.Mirrors[m.Name()] = done
 	return errors.Join(eraseErr, err)
+}
+
+// eraseFrom spares what has been added again since the purge.
+func (k *Keeper) eraseFrom(ctx context.Context, m mirror.Mirror, view *view, purge group.Purge) error {
+	err := k.space.With(ctx, func(space *group.Space) error {
+		purge = space.Unneeded(purge)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return m.Erase(ctx, view, purge)
 }
 
 func (k *Keeper) importOnly(ctx context.Context, s survey) (err error) {

@@ -142,6 +142,8 @@ func TestAnUnrelatedPythonSkillOfOneNameReplacesNothing(t *testing.T) {
 	ours, theirs := seed(ann, "deploy"), rig.SkillAbout("deploy", "something else")
 	pat.push("deploy", pythonDoc(theirs))
 	ann.Sync()
+	pat.push("deploy", pythonFiles{"SKILL.md": theirs, "notes.md": "More of the other skill."})
+	ann.Sync()
 	ann.Codex.Sub("deploy").WantTree(rig.Tree{"SKILL.md": {Data: ours}})
 	wantConflicts(t, ann, "deploy")
 	wantText(t, ann.MustRun("skills", "diff", "deploy"), step(theirs, 1))
@@ -244,4 +246,35 @@ func TestAPurgeReachesThePythonLayout(t *testing.T) {
 	wantNoTrace(t, store, leak)
 	pat.wantStill(ann)
 	pat.want("deploy", pythonDoc(clean))
+
+	pat.push("deploy", pythonDoc(leaked)) // without having pulled
+	ann.Sync()
+	wantNoTrace(t, store, leak)
+	pat.want("deploy", pythonDoc(clean))
+}
+
+func TestAPythonClientDoesNotBringAPurgedCredentialBack(t *testing.T) {
+	ann, pat, store := mixedTeam(t)
+	first := seed(ann, "deploy")
+	pat.push("deploy", pythonDoc(rig.WithStep(first, 2, token)))
+	ann.MustRun("skills", "pull")
+	ann.MustRun("skills", "purge", "deploy", "2")
+	pat.push("deploy", pythonDoc(rig.WithStep(rig.WithStep(first, 2, token), 9, "Another edit.")))
+	ann.Sync()
+	awaitProblem(t, ann, "", "purged")
+	wantNoTrace(t, ann.Home, token)
+	wantNoTrace(t, store.Sub("team/log"), token)
+}
+
+func TestThePythonEvolveServerDeletesNoScript(t *testing.T) {
+	ann, pat, _ := mixedTeam(t)
+	ann.Claude.Write("deploy/run.sh", "echo kept\n")
+	evolved := rig.WithStep(seed(ann, "deploy"), 2, "Learned from a session.")
+	pat.push("deploy", pythonDoc(evolved)) // it uploads SKILL.md alone
+	_, registry := pat.index()
+	registry["deploy"].History[1].Action = "merge"
+	pat.Write(registryFile, pat.encode(registry))
+	ann.Sync()
+	ann.Codex.Want("deploy/SKILL.md", evolved)
+	pat.want("deploy", pythonFiles{"SKILL.md": evolved, "run.sh": "echo kept\n"})
 }

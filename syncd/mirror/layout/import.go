@@ -91,6 +91,7 @@ func (p *pass) newCandidate(name string, r record) *candidate {
 	v := mirror.Version{Skill: name, ID: r.id(), Author: "unknown", Reason: cmp.Or(reasons[r.Action], "imported from the Python SkillClaw")}
 	if r.Action != actionPush && reasons[r.Action] != "" {
 		v.Author, v.Sequel = evolveServer, r.Action != actionCreate
+		v.Partial = len(r.files()) == 1
 	}
 	var err error
 	if v.Time, err = time.Parse(time.RFC3339, r.Time); err != nil {
