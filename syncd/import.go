@@ -118,12 +118,22 @@ func (k kept) repeatsLeak(ctx context.Context, v mirror.Version, tree skill.Tree
 	return refusal, err
 }
 
-// origins returns the versions that a mirror's clients may have had: what it showed them, and their own.
-func origins(history []group.Change, from string, since uint64) (trees []skill.Tree) {
+// origins returns the versions that its author may have had. Unless the mirror knows
+// better, those are what it showed its clients, and their own.
+func (in incoming) origins(history []group.Change, since uint64) []skill.Tree {
+	if in.Origin != nil {
+		if trees := bases(history, in.Origin); len(trees) > 0 {
+			return trees
+		}
+	}
+	return bases(history, func(c group.Change) bool { return c.Source.Mirror == in.source.Mirror || c.Seq > 0 && c.Seq <= since })
+}
+
+func bases(history []group.Change, had func(group.Change) bool) (trees []skill.Tree) {
 	for i, c := range history {
 		// A version in conflict is no base, or what is made from it would seem to merge.
 		agreed := !c.Aside || i+1 < len(history) && history[i+1].Merges(c)
-		if c.Files != nil && agreed && (c.Source.Mirror == from || c.Seq > 0 && c.Seq <= since) {
+		if c.Files != nil && agreed && had(c) {
 			trees = append(trees, c.Files)
 		}
 	}
@@ -141,7 +151,7 @@ func (k kept) recallOrigins(ctx context.Context, versions []incoming, since uint
 		return err
 	})
 	for _, v := range versions {
-		for _, tree := range origins(histories[v.Skill], v.source.Mirror, since) {
+		for _, tree := range v.origins(histories[v.Skill], since) {
 			if err == nil || errors.Is(err, skill.ErrNoBlob) {
 				err = k.link.log.Recall(ctx, histories[v.Skill], tree)
 			}
@@ -162,7 +172,7 @@ func (e *Engine) importVersion(space *group.Space, in incoming, since uint64) er
 	if len(history) == 0 && space.Len() >= skill.MaxSkills {
 		return skill.ErrTooManySkills
 	}
-	base, err := merge.Nearest(origins(history, in.source.Mirror, since), in.tree, e.cache)
+	base, err := merge.Nearest(in.origins(history, since), in.tree, e.cache)
 	if err != nil {
 		return err
 	}

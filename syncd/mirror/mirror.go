@@ -80,4 +80,8 @@ type Version struct {
 	Reason   string
 	Sequel   bool // it is known to derive from the skill of its name, however little they share
 	Partial  bool // its writer knows of no file but SKILL.md, so it deletes none
+
+	// Origin, if set, picks out the logged versions that it may have been made from, when there are any.
+	// The nearest version alone can't tell an undone edit from a stale copy.
+	Origin func(group.Change) bool
 }

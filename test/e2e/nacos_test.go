@@ -241,3 +241,34 @@ func TestAWholeSkillIsPurgedFromNacosForGood(t *testing.T) {
 		n.WantVersions("deploy")
 	})
 }
+
+func TestAnUndoneEditIsUndoneThroughNacos(t *testing.T) {
+	t.Parallel()
+	for _, undo := range [][]string{{"skills", "rollback", "deploy", "1"}, {"skills", "purge", "deploy", "2", "--yes"}} {
+		t.Run(undo[1], func(t *testing.T) {
+			n := newNacosTeam(t, nacos.Options{})
+			ann, bob := n.join("ann"), n.join("bob")
+			text := share(ann, bob, "deploy")
+			ann.Claude.Edit("deploy", 2, "A mistake.")
+			relay(ann, bob)
+			ann.MustRun(undo...)
+			n.wantStill(ann, bob)
+			bob.Claude.Want("deploy/SKILL.md", text)
+			wantCalm(t, bob)
+		})
+	}
+}
+
+func TestAnEditThatWaitsInNacosIsNotOverwrittenUnseen(t *testing.T) {
+	n := newNacosTeam(t, nacos.Options{}, "nacos_publish_mode", "draft")
+	ann := n.join("ann")
+	ann.Claude.Add("deploy")
+	ann.Sync()
+	n.Release("deploy")
+	hers := ann.Claude.Edit("deploy", 2, "From Ann.")
+	ann.Sync()
+	n.edit("deploy", n.Skill("deploy").Latest(), 2, "From Python.")
+	n.wantStill(ann)
+	ann.Claude.Want("deploy/SKILL.md", hers)
+	wantConflicts(t, ann, "deploy")
+}

@@ -19,14 +19,15 @@ import (
 //	#skillclaw: version: 1.0
 //	metadata:
 //	  "version": 2 #skillclaw
-//	#skillclaw uploaded 0.0.4 <content> <change>
+//	#skillclaw uploaded 0.0.4 <content> <change> <base>
 //
 // They are in the file so that they survive an edit by any other client.
 const (
 	savedPrefix  = "#skillclaw: "
 	markedSuffix = " #skillclaw"
 	unnamedLine  = "#skillclaw unnamed"
-	stampFormat  = "#skillclaw uploaded %s %s %s"
+	noBase       = "-"
+	stampFormat  = "#skillclaw uploaded %s %s %s %s"
 )
 
 // stamp says what an upload was. Other clients carry it into their own uploads, where it no longer fits.
@@ -34,6 +35,7 @@ type stamp struct {
 	number  string // that it asked for
 	content string
 	change  string // in the uploader's log
+	base    string // the content that it follows, or noBase
 }
 
 // document is a normalized SKILL.md, split where Nacos splits it.
@@ -102,7 +104,7 @@ func (d document) protect(name string, s stamp) document {
 	if own["version"] != "" {
 		front = append(front, own["version"])
 	}
-	return document{append(front, fmt.Sprintf(stampFormat, s.number, s.content, s.change)), d.rest}
+	return document{append(front, fmt.Sprintf(stampFormat, s.number, s.content, s.change, s.base)), d.rest}
 }
 
 var quotedKey = regexp.MustCompile(`^(\s+)"(name|version)"`)
@@ -120,7 +122,7 @@ func (d document) restore() (document, stamp) {
 		case strings.HasPrefix(line, savedPrefix):
 			front = append(front, strings.TrimPrefix(line, savedPrefix))
 		case strings.HasPrefix(line, "#skillclaw "):
-			_, _ = fmt.Sscanf(line, stampFormat, &s.number, &s.content, &s.change) // any other such line says nothing more
+			_, _ = fmt.Sscanf(line, stampFormat, &s.number, &s.content, &s.change, &s.base) // any other such line says nothing more
 		case strings.HasSuffix(line, markedSuffix):
 			front = append(front, quotedKey.ReplaceAllString(strings.TrimSuffix(line, markedSuffix), "$1$2"))
 		case !rewritten(key) || !strings.HasPrefix(line, key):

@@ -59,7 +59,7 @@ func (v *visit) erase(ctx context.Context, purged []skill.Hash) error {
 	if unlogged.Number != "" {
 		return fmt.Errorf("that would delete version %s (%s), which only Nacos has; publish it, or delete it or take it offline", unlogged.Number, unlogged.Status)
 	}
-	v.note = note{Floor: v.remote.highest(v.note.Floor), Public: v.remote.Scope == scopePublic}
+	v.note = note{Floor: v.remote.highest(v.note.Floor), Base: v.labelled().Content, Public: v.remote.Scope == scopePublic}
 	v.notes.skills[v.name] = v.note
 	if err := v.notes.save(ctx); err != nil {
 		return err

@@ -63,7 +63,7 @@ func (l *memoryLog) Import(_ context.Context, versions []mirror.Version) (map[in
 		if slices.ContainsFunc(l.history[v.Skill], func(old group.Change) bool { return old.Source == c.Source }) {
 			continue
 		}
-		base, err := merge.Nearest(l.origins(v.Skill), c.Files, l)
+		base, err := merge.Nearest(l.origins(v), c.Files, l)
 		if err != nil {
 			return nil, err
 		}
@@ -80,9 +80,13 @@ func (l *memoryLog) Import(_ context.Context, versions []mirror.Version) (map[in
 }
 
 // origins returns the versions that Nacos may have shown.
-func (l *memoryLog) origins(name string) (trees []skill.Tree) {
-	for _, c := range l.history[name] {
-		if !c.Removed && (c.Source.ID != "" || c.Seq <= l.since) {
+func (l *memoryLog) origins(v mirror.Version) (trees []skill.Tree) {
+	had := v.Origin
+	if had == nil || !slices.ContainsFunc(l.history[v.Skill], had) {
+		had = func(c group.Change) bool { return c.Source.ID != "" || c.Seq <= l.since }
+	}
+	for _, c := range l.history[v.Skill] {
+		if !c.Removed && had(c) {
 			trees = append(trees, c.Files)
 		}
 	}

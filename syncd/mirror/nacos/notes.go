@@ -34,6 +34,7 @@ type note struct {
 
 	// What an erased skill has again when it returns.
 	Floor  string `json:"floor,omitempty"` // its highest number
+	Base   string `json:"base,omitempty"`  // its labelled content
 	Public bool   `json:"public,omitempty"`
 }
 
@@ -44,6 +45,7 @@ type edition struct {
 	Content string `json:"content,omitempty"`
 	Asked   string `json:"asked,omitempty"`   // from its stamp, if the content is still the stamp's
 	Change  string `json:"change,omitempty"`  // likewise
+	Base    string `json:"base,omitempty"`    // likewise
 	Stage   string `json:"stage,omitempty"`   // empty once it is published, after which it never changes
 	Invalid string `json:"invalid,omitempty"` // why it is no skill
 }

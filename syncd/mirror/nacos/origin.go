@@ -38,3 +38,15 @@ func holds(c group.Change, e edition) bool {
 	from, ok := originOf(c.Source)
 	return ok && from.content == e.Content || contentOf(c.Files) == e.Content
 }
+
+// madeFrom returns the Origin of the bundle, which has this number in Nacos.
+func (b *bundle) madeFrom(number string) func(group.Change) bool {
+	s := b.stamp
+	if s.number == number && s.content == contentOf(b.tree) {
+		return func(c group.Change) bool { return holds(c, edition{Content: s.base}) }
+	}
+	// Another client pulled the stamped upload, if there is one, or what a third has published.
+	return func(c group.Change) bool {
+		return c.Source.Mirror == mirrorName || holds(c, edition{Content: s.content})
+	}
+}

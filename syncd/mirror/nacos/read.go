@@ -110,7 +110,7 @@ func (v *visit) edition(ctx context.Context, of version) (edition, error) {
 		return edition{}, err
 	}
 	if e.Content = contentOf(b.tree); e.Content == b.stamp.content {
-		e.Asked, e.Change = b.stamp.number, b.stamp.change
+		e.Asked, e.Change, e.Base = b.stamp.number, b.stamp.change, b.stamp.base
 	}
 	return e, nil
 }
@@ -147,6 +147,11 @@ func (v *visit) imported(e edition) bool {
 	})
 }
 
+// uploaded reports whether the edition is, or is a copy of, an upload from this log.
+func (v *visit) uploaded(e edition) bool {
+	return slices.ContainsFunc(v.history, func(c group.Change) bool { return changeOf(c.ID) == e.Change })
+}
+
 // backlog returns the versions to import, oldest first: all since the last that
 // was seen here, because other clients publish over each other, and from any of
 // them. A label other than latest is moved by hand, and picks just one version.
@@ -170,11 +175,12 @@ func (v *visit) backlog(ctx context.Context, labelled version) (unseen []mirror.
 		if err != nil {
 			return nil, err
 		}
-		if e.merged() && v.logged(e) || v.imported(e) {
+		if e.merged() && v.uploaded(e) || v.imported(e) {
 			anchored = true
 			break
 		}
-		if e.Invalid == "" && !v.logged(e) {
+		// A version that the log knows is news only as a deliberate return to it.
+		if e.Invalid == "" && (!v.logged(e) || e.merged() && e.Base != noBase) {
 			b, err := v.bundle(ctx, c.Number)
 			if err != nil {
 				return nil, err
@@ -187,6 +193,9 @@ func (v *visit) backlog(ctx context.Context, labelled version) (unseen []mirror.
 		unseen = unseen[:min(len(unseen), 1)] // the rest is from before this log met the skill
 	}
 	slices.Reverse(unseen)
+	for len(unseen) > 0 && v.head != nil && strings.HasPrefix(unseen[0].ID, contentOf(v.head.Files)) {
+		unseen = unseen[1:] // another member made the same change
+	}
 	return unseen, nil
 }
 
@@ -210,6 +219,7 @@ func (v *visit) toImport(of version, b *bundle, acquainted bool) mirror.Version 
 		Time:   time.UnixMilli(of.Created),
 		Reason: strings.TrimSuffix("version "+of.Number+" in Nacos: "+of.Message, ": "),
 		Sequel: acquainted && b.stamp != stamp{},
+		Origin: b.madeFrom(of.Number),
 	}
 }
 

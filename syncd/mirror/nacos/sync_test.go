@@ -154,14 +154,15 @@ func TestAConflictLeavesTheFirstVersionPublished(t *testing.T) {
 	bob.wantProblems()
 }
 
-func TestARollbackIsPublishedAndNotAnswered(t *testing.T) {
+func TestARollbackReachesOtherLogs(t *testing.T) {
 	tm, ann, bob := pair(t)
 	bob.edit(1, "Bob")
 	tm.settle()
 	ann.save("pdf", steps("pdf"))
 	tm.settle()
 	tm.WantVersions("pdf", "0.0.1 online", "0.0.2 online", "0.0.3 online")
-	bob.wantProblems("version 0.0.3 in Nacos conflicts with the one here, or undoes it")
+	bob.want("pdf", steps("pdf"))
+	bob.wantProblems()
 }
 
 func TestAPassCutShortIsFinishedByAnother(t *testing.T) {

@@ -1,6 +1,7 @@
 package nacos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -218,7 +219,7 @@ func (v *visit) discard(ctx context.Context, damaged *bundle) error {
 // ours reports whether the working version is an upload from this log, and untouched since.
 func (v *visit) ours(ctx context.Context, working version) (bool, error) {
 	e, err := v.edition(ctx, working)
-	if err != nil || !slices.ContainsFunc(v.history, func(c group.Change) bool { return changeOf(c.ID) == e.Change }) {
+	if err != nil || !v.uploaded(e) {
 		return false, err
 	}
 	asked := v.remote.find(e.Asked)
@@ -244,7 +245,12 @@ func (v *visit) upload(ctx context.Context, draft string) (write, error) {
 	if err != nil {
 		return nil, problem{err}
 	}
-	s := stamp{draft, contentOf(tree), changeOf(v.head.ID)}
+	s := stamp{draft, contentOf(tree), changeOf(v.head.ID), noBase}
+	if labelled := v.labelled(); labelled.merged() || v.imported(labelled) {
+		s.base = labelled.Content
+	} else if labelled.Number == "" {
+		s.base = cmp.Or(v.note.Base, noBase)
+	}
 	if draft == "" {
 		s.number = nextNumber(v.remote.highest(v.note.Floor), doc.version())
 	}
