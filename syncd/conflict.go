@@ -43,8 +43,7 @@ func (e *Engine) recordConflict(c *conflict) {
 // reject keeps unsent work that lost to the log.
 func (e *Engine) reject(space *group.Space, r *group.Rejected) error {
 	if r.Imported {
-		reason := fmt.Sprintf("%s's version (%s): %s", r.Author, strings.TrimSuffix(r.Change.Reason, ", and merged"), r.Reason)
-		e.recordConflict(&conflict{Skill: r.Skill, ID: r.ID, Mine: r.Files, Shared: true, Imported: true, Reason: reason})
+		e.recordConflict(importedConflict(r))
 		return nil
 	}
 	if r.BaseFiles == nil && space == e.library.group && e.library.isMerged(r.Skill) {
@@ -127,9 +126,9 @@ func (e *Engine) Resolve(ctx context.Context, r Resolution) ([]string, error) {
 		switch {
 		case len(found) == 0:
 			return nil, fmt.Errorf("%s has no conflict; `skillclaw status` lists those that do", r.Skill)
-		case found[0].Imported && r.Keep == "mine":
-			return nil, e.dismiss(found) // the history has theirs
-		case r.Keep == "theirs" && !found[0].Imported:
+		case found[0].Imported:
+			return nil, e.resolveImported(found[0], r)
+		case r.Keep == "theirs":
 			return e.keepTheirs(found)
 		case slices.ContainsFunc(found, func(c *conflict) bool { return !c.Mine.Equal(found[0].Mine) && c.Folder != "" }):
 			var folders []string
@@ -151,7 +150,7 @@ func (e *Engine) keepMine(found []*conflict) error {
 	change := e.change(c.Skill, "conflict resolved in favour of this version")
 	change.Files, change.Removed = c.Mine, c.Mine == nil
 	_, space := lib.get(c.Skill)
-	if c.clash || c.Imported && lib.group != nil {
+	if c.clash {
 		space = lib.group
 	}
 	if c.Mine != nil {

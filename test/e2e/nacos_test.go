@@ -272,3 +272,30 @@ func TestAnEditThatWaitsInNacosIsNotOverwrittenUnseen(t *testing.T) {
 	ann.Claude.Want("deploy/SKILL.md", hers)
 	wantConflicts(t, ann, "deploy")
 }
+
+func TestAConflictThroughNacosIsResolvedForEveryone(t *testing.T) {
+	t.Parallel()
+	for _, keep := range [][]string{{"mine"}, {"theirs"}, {"both", "--as", "other"}} {
+		t.Run(keep[0], func(t *testing.T) {
+			n := newNacosTeam(t, nacos.Options{})
+			ann, bob := n.join("ann"), n.join("bob")
+			share(ann, bob, "deploy")
+			bob.Stop()
+			his, kept := bob.Claude.Edit("deploy", 2, "From Bob."), ann.Claude.Edit("deploy", 2, "From Ann.")
+			ann.Sync()
+			bob.Sync()
+			wantConflicts(t, bob, "deploy")
+			bob.MustRun(append([]string{"skills", "resolve", "deploy", "--keep"}, keep...)...)
+			n.wantStill(bob, ann)
+			if keep[0] == "mine" {
+				kept = his
+			}
+			for _, m := range []*rig.Machine{ann, bob} {
+				if m.Claude.Want("deploy/SKILL.md", kept); keep[0] == "both" {
+					m.Claude.Want("other/SKILL.md", his)
+				}
+				wantCalm(t, m)
+			}
+		})
+	}
+}

@@ -1,0 +1,50 @@
+package syncd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"skillclaw/fs/skill"
+	"skillclaw/syncd/group"
+)
+
+// importedConflict is for a version from a mirror that did not merge. It takes the place of its author's last.
+func importedConflict(r *group.Rejected) *conflict {
+	reason := fmt.Sprintf("a version by %s came through a mirror, and %s", r.Author, r.Reason)
+	return &conflict{Skill: r.Skill, ID: "by " + r.Author, Mine: r.Files, Shared: true, Imported: true, Reason: reason}
+}
+
+// resolveImported ends such a conflict. The history has both sides, so nothing needs saving.
+// Even keeping the latest version makes a new one, which tells the mirror that a person chose it.
+func (e *Engine) resolveImported(c *conflict, r Resolution) error {
+	space := cmp.Or(e.library.group, e.library.personal)
+	head := space.Head(c.Skill)
+	if r.Keep == "both" {
+		switch err := skill.CheckName(r.As); {
+		case err != nil:
+			return fmt.Errorf("%q can't be a skill's name: %w", r.As, err)
+		case !head.Live():
+			return errors.New("your side is a removal, so there are not two skills to keep")
+		case e.library.head(r.As).Live():
+			return fmt.Errorf("the library already has a skill named %s", r.As)
+		}
+		beside := e.change(r.As, "kept beside "+c.Skill+" to resolve a conflict")
+		beside.Files = head.Files
+		if err := e.queue(space, beside, ""); err != nil {
+			return err
+		}
+	}
+	change := e.change(c.Skill, "conflict resolved in favour of this version")
+	if r.Keep != "mine" {
+		change.Files = c.Mine
+	} else if head.Live() {
+		change.Files = head.Files
+	}
+	if change.Files != nil {
+		if err := e.queue(space, change, ""); err != nil {
+			return err
+		}
+	}
+	return e.dismiss([]*conflict{c})
+}
