@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"skillclaw/fs/skill"
 	"skillclaw/platform/durable"
@@ -51,6 +52,9 @@ func (c *Cache) Has(hash skill.Hash) (bool, error) {
 
 // Erase removes contents from the disk, if it has them.
 func (c *Cache) Erase(hashes []skill.Hash) error {
+	if err := c.eraseAside(hashes); err != nil {
+		return err
+	}
 	small := map[skill.Hash][]byte{}
 	for _, hash := range hashes {
 		delete(c.staged, hash)
@@ -67,6 +71,25 @@ func (c *Cache) Erase(hashes []skill.Hash) error {
 		return err
 	}
 	return c.db.Compact()
+}
+
+// eraseAside removes the discarded databases that hold one of the contents.
+func (c *Cache) eraseAside(hashes []skill.Hash) error {
+	entries, err := os.ReadDir(c.dir)
+	for _, entry := range entries {
+		path := filepath.Join(c.dir, entry.Name())
+		if !strings.HasPrefix(path, c.Path()+asideMark) {
+			continue
+		}
+		database, err := os.ReadFile(path)
+		if err == nil && slices.ContainsFunc(hashes, func(key skill.Hash) bool { return bytes.Contains(database, key[:]) }) {
+			err = os.Remove(path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // Contents are the files that are durable in a cache: small ones in the

@@ -97,9 +97,11 @@ func checkFormat(db Database) error {
 	return db.Write([]Batch{{Bucket: bucket, Entries: []Entry{{[]byte(key), []byte(strconv.Itoa(format))}}}})
 }
 
+const asideMark = ".corrupt-"
+
 // Discard moves the closed database in dir aside and returns where it went.
 func Discard(dir string) (string, error) {
-	aside := databasePath(dir) + ".corrupt-" + time.Now().UTC().Format("20060102T150405.000")
+	aside := databasePath(dir) + asideMark + time.Now().UTC().Format("20060102T150405.000")
 	return aside, os.Rename(databasePath(dir), aside)
 }
 

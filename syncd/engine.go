@@ -43,6 +43,7 @@ type Options struct {
 	Author   string
 	Device   string // random, and the same at each start
 	Personal Remote
+	Embedded *Remote     // where the personal space was, if it has moved out of the home
 	Group    *Remote     // nil when not sharing
 	HoldNew  bool        // new skills stay personal until pushed
 	Brief    bool        // it lasts for one command: it sends nothing to the group, and does no chores, until asked
@@ -64,7 +65,7 @@ type Engine struct {
 	exStrays  *cache.Table[skill.Tree] // by hash: strays that left their folder, and may come back under any name
 	conflicts *cache.Table[conflict]
 	settings  *cache.Table[settings]
-	erasing   *cache.Table[skill.Hash] // purged contents that the cache may still have
+	erasing   *cache.Table[erasure] // by hash
 
 	withheld map[string]bool // skills that a command is about to make private
 	lineage  *lineage        // nil when it must be rebuilt
@@ -111,7 +112,7 @@ func (e *Engine) load() (err error) {
 	e.conflicts, errs[2] = cache.OpenTable[conflict](e.cache, "conflicts")
 	e.hidden, errs[3] = loadHidden(e.opts.Home)
 	e.exStrays, errs[4] = cache.OpenTable[skill.Tree](e.cache, "ex-strays")
-	e.erasing, errs[5] = cache.OpenTable[skill.Hash](e.cache, "erasing")
+	e.erasing, errs[5] = cache.OpenTable[erasure](e.cache, "erasing")
 	personal, errs[6] = group.Open(e.cache, "personal")
 	if err := errors.Join(errs[:]...); err != nil {
 		return err

@@ -1,8 +1,10 @@
 package syncd
 
 import (
+	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,37 +16,45 @@ import (
 // purged has this machine follow a purge in a log.
 func (e *Engine) purged(space *group.Space, purge group.Purge) error {
 	for _, hash := range purge.Hashes {
-		e.erasing.Put(hash.String(), &hash)
+		if e.erasing.Get(hash.String()) == nil {
+			e.erasing.Put(hash.String(), &erasure{Hash: hash})
+		}
 	}
 	e.mayErase = true
 	if space == e.library.personal {
 		return nil
 	}
-	// The personal log has what was pushed from here.
-	personal, hashes := e.library.personal, purge.Set()
 	for _, name := range purge.Names {
-		if !e.library.isMerged(name) {
-			continue
-		}
-		history, err := personal.History(name)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(history, func(c group.Change) bool { return group.HasAny(c.Files, hashes) }) {
-			continue
-		}
-		if head := personal.Head(name); head.Live() && group.HasAny(head.Files, hashes) {
-			c := e.change(name, "removed, as the group purged it")
-			c.Removed = true
-			if err := e.queue(personal, c, ""); err != nil {
+		if e.library.isMerged(name) {
+			if err := e.purgeOriginal(name, purge.Set()); err != nil {
 				return err
 			}
 		}
-		if err := e.queuePurge(personal, name, purge.Hashes); err != nil {
+	}
+	return nil
+}
+
+// purgeOriginal purges from the personal log a skill that has become the group's, if it has any of the files.
+func (e *Engine) purgeOriginal(name string, hashes map[skill.Hash]bool) error {
+	personal := e.library.personal
+	history, err := personal.History(name)
+	if err != nil || !slices.ContainsFunc(history, func(c group.Change) bool { return group.HasAny(c.Files, hashes) }) {
+		return err
+	}
+	if head := personal.Head(name); head.Live() && group.HasAny(head.Files, hashes) {
+		c := e.change(name, removedForPurge)
+		c.Removed = true
+		if err := e.queue(personal, c, ""); err != nil {
 			return err
 		}
 	}
-	return nil
+	return e.queuePurge(personal, name, slices.Collect(maps.Keys(hashes)))
+}
+
+// erasure is a purged file that the home may still have.
+type erasure struct {
+	Hash   skill.Hash `json:"hash"`
+	Cached bool       `json:"cached,omitempty"` // it was in the database, which must then be compacted
 }
 
 // eraseCached erases purged contents from the cache. It runs when the folders
@@ -54,8 +64,8 @@ func (e *Engine) eraseCached() error {
 		return nil
 	}
 	unneeded := map[skill.Hash]bool{}
-	for _, hash := range e.erasing.All() {
-		unneeded[*hash] = true
+	for _, file := range e.erasing.All() {
+		unneeded[file.Hash] = true
 	}
 	if err := e.spareNeeded(unneeded); err != nil {
 		return err
@@ -64,12 +74,16 @@ func (e *Engine) eraseCached() error {
 	for hash := range unneeded {
 		if has, err := e.cache.Has(hash); err != nil {
 			return err
-		} else if has {
+		} else if has || e.erasing.Get(hash.String()).Cached {
 			cached = append(cached, hash)
+			e.erasing.Put(hash.String(), &erasure{hash, true})
 		}
 	}
 	if len(cached) > 0 {
-		if err := errors.Join(e.scrubDiscarded(unneeded), e.cache.Erase(cached)); err != nil {
+		if !e.flush() {
+			return e.flushErr
+		}
+		if err := errors.Join(e.scrubDiscarded(unneeded), e.scrubEmbedded(unneeded), e.cache.Erase(cached)); err != nil {
 			return err
 		}
 		e.opts.Log.Info("erased purged content from the cache", "files", len(cached))
@@ -112,6 +126,14 @@ func (e *Engine) spareNeeded(hashes map[skill.Hash]bool) error {
 		}
 	}
 	return nil
+}
+
+// scrubEmbedded erases from the log that the personal space left in the home when it moved to a store.
+func (e *Engine) scrubEmbedded(hashes map[skill.Hash]bool) error {
+	if e.opts.Embedded == nil {
+		return nil
+	}
+	return group.Log{Store: e.opts.Embedded.Store, Prefix: e.opts.Embedded.Prefix}.Scrub(context.Background(), hashes)
 }
 
 func (e *Engine) scrubDiscarded(hashes map[skill.Hash]bool) error {

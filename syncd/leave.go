@@ -68,15 +68,39 @@ func (e *Engine) leave(personal *group.Space, last *settings) error {
 		return err
 	}
 	old.dropped = last.Dropped
+	unsent := map[string][]*group.Pending{}
+	for _, p := range old.group.Outbox() {
+		name := old.group.Follow(p.Skill)
+		unsent[name] = append(unsent[name], p)
+	}
 	for _, name := range old.names() {
 		head, space := old.get(name)
 		if space != old.group || !head.Live() && !personal.Head(name).Live() {
 			continue
 		}
+		if err := e.keepUnsent(personal, old.group, name, unsent[name]); err != nil {
+			return err
+		}
 		c := e.change(name, "kept on leaving the group")
 		if c.Removed = head.Removed; !c.Removed {
 			c.Files, c.Place = head.Files, head.Place
 		}
+		if err := personal.Queue(c, "", e.personalScreen()); err != nil {
+			return err
+		}
+	}
+	old.group.Abandon() // it is personal now, and joining again must not send it
+	return nil
+}
+
+// keepUnsent puts in the personal history the versions before a skill's latest that its group never got.
+func (e *Engine) keepUnsent(personal, left *group.Space, name string, unsent []*group.Pending) error {
+	for _, p := range unsent {
+		if p.Files == nil || p.ID == left.Head(name).ID || left.Rejoining() {
+			continue
+		}
+		c := e.change(name, p.Reason)
+		c.Files, c.Time = p.Files, p.Time
 		if err := personal.Queue(c, "", e.personalScreen()); err != nil {
 			return err
 		}

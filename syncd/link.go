@@ -43,7 +43,7 @@ type link struct {
 	failures, losses  int
 	activeAt          time.Time
 	pollAt, verifyAt  time.Time
-	yieldUntil        time.Time          // after a lost race
+	yieldUntil        time.Time          // after a lost race, or a lost log
 	unwatch           context.CancelFunc // nil unless the store is watched
 	changed           []string           // skills that the folders hear of once the link has caught up
 }
@@ -167,7 +167,7 @@ func (e *Engine) finish(l *link, result group.Result) {
 	if outcome.Sent {
 		l.losses = 0
 		l.keeper.Sent(l.space.Position().Seq)
-	} else if result.Lost {
+	} else if result.Lost || outcome.Rejoined {
 		l.yieldUntil = now.Add(e.jitter(min(raceBackoff<<min(l.losses, 6), activePoll)))
 		l.losses++
 	}

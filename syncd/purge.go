@@ -1,7 +1,6 @@
 package syncd
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"skillclaw/fs/skill"
-	"skillclaw/platform/secret"
 	"skillclaw/syncd/group"
 )
 
@@ -24,6 +22,8 @@ type Purged struct {
 	Also     []int    // other versions that hold a credential of the purged ones
 }
 
+const removedForPurge = "removed, to be purged"
+
 // purging is a purge under way.
 type purging struct {
 	*Engine
@@ -32,6 +32,7 @@ type purging struct {
 	numbers []int // none for all
 	link    *link
 	history []group.Change
+	vacated string // the ID of the change that replaced the latest version
 }
 
 func (p *purging) takes(number int) bool {
@@ -66,6 +67,9 @@ func (p *purging) choose() error {
 	if err != nil {
 		return err
 	}
+	if p.library.clashes[p.name] {
+		return fmt.Errorf("you and the group each have a skill named %s; tell them apart first with `skillclaw skills resolve %[1]s --keep both --as NEW-NAME`", p.name)
+	}
 	if lib := p.library; space == lib.personal && lib.group.Head(p.name) != nil && head.Live() {
 		private, err := lib.isPrivate(head)
 		shared, historyErr := lib.group.History(p.name)
@@ -97,60 +101,6 @@ func (p *purging) list() (err error) {
 	return nil
 }
 
-// survey finds the last version that is left whole, and those that are left with a purged credential.
-func (p *purging) survey(ctx context.Context) error {
-	if len(p.numbers) == 0 {
-		return nil
-	}
-	var credentials [][]byte
-	for _, number := range p.numbers {
-		if _, err := p.read(ctx, number, func(data []byte) {
-			for _, found := range secret.Find(data) {
-				credentials = append(credentials, data[found.Start:found.End])
-			}
-		}); err != nil {
-			return err
-		}
-	}
-	for number := len(p.history); number > 0 && (p.FellBack == 0 || len(credentials) > 0); number-- {
-		if p.takes(number) {
-			continue
-		}
-		leaks := false
-		whole, err := p.read(ctx, number, func(data []byte) {
-			leaks = leaks || slices.ContainsFunc(credentials, func(c []byte) bool { return bytes.Contains(data, c) })
-		})
-		if err != nil {
-			return err
-		}
-		if leaks {
-			p.Also = slices.Insert(p.Also, 0, number)
-		}
-		if c := p.history[number-1]; p.FellBack == 0 && whole && c.Files != nil && !c.Aside {
-			p.FellBack = number
-		}
-	}
-	return nil
-}
-
-// read calls fn with those of a version's files that still exist, and reports whether all do.
-func (p *purging) read(ctx context.Context, number int, fn func([]byte)) (whole bool, err error) {
-	files := p.history[number-1].Files
-	if err := p.link.log.Recall(ctx, p.history, files); err != nil && !errors.Is(err, skill.ErrNoBlob) {
-		return false, err
-	}
-	whole = true
-	for _, f := range files {
-		data, err := p.link.log.Contents.Blob(f.Hash)
-		if err != nil && !errors.Is(err, skill.ErrNoBlob) {
-			return false, err
-		}
-		whole = whole && err == nil
-		fn(data)
-	}
-	return whole, nil
-}
-
 // vacate replaces the latest version if it is to be purged.
 func (p *purging) vacate() error {
 	space := p.link.space
@@ -163,33 +113,99 @@ func (p *purging) vacate() error {
 		p.FellBack = 0
 		return p.moved(p.name)
 	}
-	c := p.change(p.name, "removed, to be purged")
+	c := p.change(p.name, removedForPurge)
 	if p.Removed = p.FellBack == 0; p.Removed {
 		c.Removed = true
 	} else {
 		c.Files, c.Reason = p.history[p.FellBack-1].Files, fmt.Sprintf("went back to version %d, for a purge", p.FellBack)
 	}
+	p.vacated = c.ID
 	return p.queueScreened(space, c, "", nil)
 }
 
+// overtaken refuses to go on if someone has added a version, which may have the leak too.
+func (p *purging) overtaken() error {
+	history, err := p.link.space.History(p.name)
+	if err != nil {
+		return err
+	}
+	known := map[string]bool{p.vacated: true}
+	for _, c := range p.history {
+		known[c.ID] = true
+	}
+	i := slices.IndexFunc(history, func(c group.Change) bool { return !known[c.ID] })
+	if i < 0 && p.link.space.Follow(p.name) == p.name {
+		return nil
+	}
+	p.conflicts.Delete(conflictKey(p.name, p.vacated))
+	return fmt.Errorf("nothing was erased, because someone has just changed %s; look at `skillclaw skills log %[1]s`, and purge again", p.name)
+}
+
 func (p *purging) erase() error {
-	hashes, paths := map[skill.Hash]bool{}, map[skill.Hash]string{}
+	if err := p.overtaken(); err != nil {
+		return err
+	}
+	hashes, named := map[skill.Hash]bool{}, map[string]bool{}
 	for i, c := range p.history {
+		named[c.ID] = p.takes(i + 1)
 		for _, f := range c.Files {
-			if p.takes(i+1) && f.Size > 0 {
-				hashes[f.Hash], paths[f.Hash] = true, f.Path
+			if named[c.ID] && f.Size > 0 {
+				hashes[f.Hash] = true
 			}
 		}
 	}
-	for hash, keeper := range p.link.space.Keepers(p.name, hashes) {
-		delete(hashes, hash)
-		p.Spared = append(p.Spared, fmt.Sprintf("%s (in %s)", paths[hash], keeper))
+	space := p.link.space
+	mentions, err := space.Mentions(hashes)
+	if err == nil {
+		err = p.spare(hashes, named, mentions)
 	}
-	slices.Sort(p.Spared)
+	if err != nil {
+		return err
+	}
 	if p.Files = len(hashes); p.Files == 0 {
-		return fmt.Errorf("nothing was erased, because latest versions have every file: %s; take the leak out of them first", strings.Join(p.Spared, ", "))
+		return fmt.Errorf("nothing was erased, because every file is needed elsewhere: %s; purge or change those too", strings.Join(p.Spared, ", "))
 	}
-	return p.queuePurge(p.link.space, p.name, slices.Collect(maps.Keys(hashes)))
+	// Each skill that had a file gets a purge, for its own copies in the mirrors.
+	names := map[string]bool{p.name: true}
+	for _, c := range mentions {
+		if group.HasAny(c.Files, hashes) {
+			names[space.Follow(c.Skill)] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		if err := p.queuePurge(space, name, slices.Collect(maps.Keys(hashes))); err != nil {
+			return err
+		}
+	}
+	if len(p.numbers) > 0 || space != p.library.group {
+		return nil
+	}
+	return p.eraseOriginal()
+}
+
+// eraseOriginal purges the versions that a skill had here before it was pushed.
+func (p *purging) eraseOriginal() error {
+	lib, done := p.library, map[string]bool{}
+	for _, c := range p.history {
+		if done[c.Skill] || !lib.isMerged(c.Skill) {
+			continue
+		}
+		done[c.Skill] = true
+		history, err := lib.personal.History(c.Skill)
+		if err != nil {
+			return err
+		}
+		hashes := map[skill.Hash]bool{}
+		for _, version := range history {
+			for _, f := range version.Files {
+				hashes[f.Hash] = true
+			}
+		}
+		if err := p.purgeOriginal(c.Skill, hashes); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *Engine) queuePurge(space *group.Space, name string, hashes []skill.Hash) error {

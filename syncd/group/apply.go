@@ -1,7 +1,9 @@
 package group
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 
 	"skillclaw/fs/skill"
@@ -81,7 +83,9 @@ func (s *Space) take(c commit, logged map[string]bool, out *Outcome) error {
 			s.faults.Delete(faultKey(change))
 		}
 		number = max(number+1, firstNumber(change.Seq))
-		s.apply(change, number, out)
+		if err := s.apply(change, number, out); err != nil {
+			return err
+		}
 		if len(s.outbox) > 0 {
 			logged[change.ID] = true
 			for _, id := range change.Covers {
@@ -112,11 +116,11 @@ func (s *Space) vet(c *Change, checked bool) (refusal, err error) {
 	return checkContents(old.Files, c.Files, s.cache)
 }
 
-func (s *Space) apply(c *Change, number uint64, out *Outcome) {
+func (s *Space) apply(c *Change, number uint64, out *Outcome) error {
 	s.changes.Append(number, c)
 	if c.Erases != nil {
 		out.Purges = append(out.Purges, s.applyPurge(c))
-		return
+		return nil
 	}
 	// A renamed skill takes its history along.
 	numbers := s.numbersOf(c.Skill)
@@ -126,9 +130,15 @@ func (s *Space) apply(c *Change, number uint64, out *Outcome) {
 		numbers = slices.Compact(numbers)
 		out.Changed = append(out.Changed, c.From)
 	}
+	effective := *c
+	if s.heads.Get(c.subject()) == nil {
+		if err := s.inherit(&effective, numbers); err != nil {
+			return err
+		}
+	}
 	numbers = append(numbers, number)
 	s.versions.Put(c.Skill, &numbers)
-	advance(*c, s.heads.Get(c.subject()), func(name string, h *Head) {
+	advance(effective, s.heads.Get(c.subject()), func(name string, h *Head) {
 		if name == c.Skill && !c.Aside {
 			h.Version = len(numbers)
 		}
@@ -138,4 +148,21 @@ func (s *Space) apply(c *Change, number uint64, out *Outcome) {
 	if c.Rollback {
 		out.Rollbacks = append(out.Rollbacks, *c)
 	}
+	return nil
+}
+
+// inherit gives a skill's first readable version the settings of the purged ones before it.
+func (s *Space) inherit(c *Change, earlier []uint64) error {
+	for _, number := range slices.Backward(earlier) {
+		old, err := s.changes.Get(number)
+		if err != nil {
+			return err
+		}
+		if c.Private = cmp.Or(c.Private, old.Private); c.Place == "" && old.Place != "" {
+			if c.Place = old.Place; old.Skill != c.Skill {
+				c.Place = path.Join(path.Dir(old.Place), c.Skill)
+			}
+		}
+	}
+	return nil
 }

@@ -14,6 +14,7 @@ type Pending struct {
 	BaseFiles skill.Tree `json:"base_files,omitempty"` // what it was made from; nil for a new skill
 	Origin    string     `json:"origin,omitempty"`     // the folder that it came from
 	Hold      *Hold      `json:"hold,omitempty"`       // set only on a skill's last pending change
+	Accepted  bool       `json:"accepted,omitempty"`   // it was held, and a person let it go
 	Imported  bool       `json:"imported,omitempty"`   // it is someone else's, from a mirror
 }
 
@@ -87,6 +88,9 @@ func (s *Space) Queue(c Change, origin string, screen Screen) (err error) {
 		if p.Hold, err = screen(p.BaseFiles, p.Files); err != nil {
 			return err
 		}
+		if file := s.restores(p); file != "" {
+			p.Hold = &Hold{File: file, Reason: "this file was purged"}
+		}
 	}
 	s.DropHeld(c.subject())
 	if held != nil && p.From == "" && p.Files.Equal(p.BaseFiles) && (p.Private == nil || p.Removed) {
@@ -123,7 +127,7 @@ func (s *Space) DropHeld(name string) {
 func (s *Space) Accept(name string) bool {
 	p := s.Held(name)
 	if p != nil {
-		p.Hold = nil
+		p.Hold, p.Accepted = nil, true
 		delete(s.held, name)
 		s.stored.Put(p.storeKey(), p)
 	}
@@ -143,6 +147,12 @@ func (s *Space) Withdraw(name string) []string {
 	s.drop(func(p *Pending) bool { return gone[p] })
 	s.project()
 	return names
+}
+
+// Abandon drops every unsent version. Unsent purges stay.
+func (s *Space) Abandon() {
+	s.drop(func(p *Pending) bool { return p.Erases == nil })
+	s.project()
 }
 
 func (s *Space) push(p *Pending) {

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -124,6 +125,10 @@ func (l Log) readPack(ctx context.Context, p *storedPack, seq uint64) (commit, e
 	c := commit{Position: parts[0].End, checked: true}
 	if c.Seq != p.last || c.Hash != p.hash || parts[0].Parts != len(parts) {
 		return c, errBadPack
+	}
+	// Its reader would find the log broken at once, read it again, and come back here.
+	if has, err := l.has(ctx, c.Seq-1, c.Before); !has {
+		return c, cmp.Or(err, errBadPack)
 	}
 	floor := p.first
 	for _, part := range parts {

@@ -28,28 +28,34 @@ func (p Purge) Set() map[skill.Hash]bool {
 	return set
 }
 
-// Keepers returns, for those of the hashes that a purge of the named skill must
-// spare, a skill that needs it: a live one, or another that may be restored.
-func (s *Space) Keepers(name string, hashes map[skill.Hash]bool) map[skill.Hash]string {
-	keepers := map[skill.Hash]string{}
-	for other, head := range s.heads.All() {
-		if !head.Live() && (other == name || head.MovedTo != "" || s.Purged(head.Files)) {
-			continue
-		}
+// Unneeded returns a purge without the files of the latest versions.
+func (s *Space) Unneeded(p Purge) Purge {
+	unneeded := p.Set()
+	for _, head := range s.heads.All() {
 		for _, f := range head.Files {
-			if hashes[f.Hash] && keepers[f.Hash] != name && (other == name || other > keepers[f.Hash]) {
-				keepers[f.Hash] = other
+			if head.Live() {
+				delete(unneeded, f.Hash)
 			}
 		}
 	}
-	return keepers
+	p.Hashes = slices.DeleteFunc(slices.Clone(p.Hashes), func(hash skill.Hash) bool { return !unneeded[hash] })
+	return p
 }
 
-// Unneeded returns a purge without the hashes that it must spare now.
-func (s *Space) Unneeded(p Purge) Purge {
-	keepers := s.Keepers(p.Names[0], p.Set())
-	p.Hashes = slices.DeleteFunc(slices.Clone(p.Hashes), func(hash skill.Hash) bool { return keepers[hash] != "" })
-	return p
+// Mentions returns the committed versions that have one of the hashes, oldest first.
+func (s *Space) Mentions(hashes map[skill.Hash]bool) ([]Change, error) {
+	changes, err := s.since(0)
+	return slices.DeleteFunc(changes, func(c Change) bool { return !HasAny(c.Files, hashes) }), err
+}
+
+// restores returns a file that a change would bring back after it was purged, or "".
+func (s *Space) restores(p *Pending) string {
+	for _, f := range p.Files {
+		if p.BaseFiles.Get(f.Path).Hash != f.Hash && s.Purged(skill.Tree{f}) {
+			return f.Path
+		}
+	}
+	return ""
 }
 
 func (s *Space) applyPurge(c *Change) Purge {
@@ -90,7 +96,7 @@ type Erasure struct {
 // Erasure finds a purge's content. What has been added again since then stays.
 func (s *Space) Erasure(p Purge) (Erasure, error) {
 	e, hashes := Erasure{map[uint64]map[skill.Hash]bool{}, map[skill.Hash]bool{}}, p.Set()
-	changes, err := s.since(0)
+	changes, err := s.Mentions(hashes)
 	for _, c := range changes {
 		for _, f := range c.Files {
 			switch {
@@ -127,6 +133,27 @@ func (l Log) Erase(ctx context.Context, e Erasure) error {
 		return err
 	}
 	return l.deletePacks(ctx, packs)
+}
+
+// Scrub is Erase for a log that is no longer followed, and has no packs. It reads every commit.
+func (l Log) Scrub(ctx context.Context, hashes map[skill.Hash]bool) error {
+	e := Erasure{map[uint64]map[skill.Hash]bool{}, hashes}
+	for at := (Position{}); ; at.Seq++ {
+		object, err := l.getCommit(ctx, at.Seq+1)
+		if errors.Is(err, store.ErrNotFound) {
+			return l.Erase(ctx, e)
+		}
+		if err != nil {
+			return err
+		}
+		c, err := decode(at, object)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(c.changes, func(c Change) bool { return HasAny(c.Files, hashes) }) {
+			e.commits[c.Seq] = hashes
+		}
+	}
 }
 
 // DropOld erases what a versioned bucket keeps of the objects that Erase changed.

@@ -55,6 +55,9 @@ func (s *Space) rebase(out *Outcome) error {
 			continue
 		}
 		needed, err := s.replay(p)
+		if file := s.restores(p); needed && file != "" && p.Hold == nil && !p.Accepted {
+			needed, err = false, merge.Conflict(file+" was purged")
+		}
 		if conflict := merge.Conflict(""); errors.As(err, &conflict) {
 			out.Conflicts = append(out.Conflicts, &Rejected{*p, before.Skill, string(conflict)})
 			if !p.Imported {

@@ -34,7 +34,7 @@ func (s *Space) Pack(first uint64) (p Pack, err error) {
 	seen, listed := map[string]bool{}, map[skill.Hash]bool{}
 	for _, c := range p.changes {
 		head := s.heads.Get(c.Skill)
-		if head == nil || head.MovedTo != "" || seen[c.Skill] {
+		if head == nil || head.MovedTo != "" || head.Removed && s.Purged(head.Files) || seen[c.Skill] {
 			continue
 		}
 		seen[c.Skill] = true

@@ -25,6 +25,9 @@ const (
 	heldRetry    = 250 * time.Millisecond
 )
 
+// errReadOnly is no fault, but a reason to look less often.
+var errReadOnly = errors.New("this member can't take the lease, and leaves the chores to others")
+
 // Space is the engine's side of the work.
 type Space interface {
 	// With runs fn on the goroutine that owns the space, with the cache flushed.
@@ -136,7 +139,9 @@ func (k *Keeper) Run(ctx context.Context) {
 // Now returns when no chore is left, whoever does them.
 func (k *Keeper) Now(ctx context.Context) error {
 	for {
-		if _, err := k.look(ctx, true); !errors.Is(err, lease.ErrHeld) {
+		if _, err := k.look(ctx, true); errors.Is(err, errReadOnly) {
+			return nil
+		} else if !errors.Is(err, lease.ErrHeld) {
 			return err
 		}
 		select {
@@ -158,7 +163,7 @@ func (k *Keeper) look(ctx context.Context, urgent bool) (time.Duration, error) {
 	k.announce(ctx)
 	err := k.tend(ctx, urgent)
 	problems := k.state.problems(k.opts.Mirrors)
-	if err != nil && !errors.Is(err, lease.ErrHeld) && ctx.Err() == nil {
+	if err != nil && !errors.Is(err, lease.ErrHeld) && !errors.Is(err, errReadOnly) && ctx.Err() == nil {
 		problems = append(problems, Problem{Message: err.Error()})
 	}
 	k.mu.Lock()
@@ -187,7 +192,12 @@ func (k *Keeper) tend(ctx context.Context, urgent bool) error {
 	}
 	ran, err := k.lease.Hold(ctx, func(ctx context.Context) error { return k.pass(ctx, s) })
 	if !ran && !errors.Is(err, lease.ErrHeld) && ctx.Err() == nil {
-		err = errors.Join(err, k.importOnly(ctx, s)) // a member that may only read still sees what the mirrors have
+		// A member that may only read still sees what the mirrors have.
+		if importErr := k.importOnly(ctx, s); importErr != nil || k.owes(s) {
+			err = errors.Join(err, importErr)
+		} else if err = errReadOnly; s.unreachable != nil {
+			err = nil
+		}
 	}
 	return errors.Join(err, s.unreachable)
 }
@@ -204,7 +214,12 @@ func (k *Keeper) due(s survey, urgent bool) bool {
 	if k.behindSince.IsZero() {
 		k.behindSince = time.Now()
 	}
+	return urgent || k.owes(s) || k.state.Seq > s.at.Seq || time.Since(k.behindSince) > abandonedFor
+}
+
+// owes reports whether one of this member's own commits has chores left.
+func (k *Keeper) owes(s survey) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return urgent || k.own > k.state.Seq || k.state.Seq > s.at.Seq || time.Since(k.behindSince) > abandonedFor
+	return k.own > k.state.Seq && k.state.behind(s, k.opts.Packs)
 }

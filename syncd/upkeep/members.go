@@ -57,10 +57,10 @@ func (k *Keeper) Depart(ctx context.Context) error { return k.log.Store.Delete(c
 
 // Members lists the group's devices by user. It passes over an entry that can't be understood.
 func (k *Keeper) Members(ctx context.Context) ([]Member, error) {
-	if err := k.putMember(ctx); err != nil {
-		k.logger.Warn("this device is not listed", "error", err)
-	}
 	objects, err := k.log.Store.List(ctx, k.membersPrefix())
+	if err == nil && !slices.ContainsFunc(objects, func(o store.Info) bool { return o.Key == k.memberKey() }) && k.putMember(ctx) == nil {
+		objects, err = k.log.Store.List(ctx, k.membersPrefix())
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -41,8 +44,9 @@ func doctorCommand() *cobra.Command {
 			return err
 		}
 		var c checkup
-		c.stores(cmd.Context(), home)
-		c.library(cmd.Context())
+		s, err := call(cmd.Context(), library, daemon.Report, control.None{})
+		c.stores(cmd.Context(), home, s)
+		c.library(s, err)
 		failed := 0
 		for _, line := range c {
 			if !line.OK {
@@ -57,7 +61,7 @@ func doctorCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *checkup) stores(ctx context.Context, home string) {
+func (c *checkup) stores(ctx context.Context, home string, s daemon.Status) {
 	cfg, err := config.Load(home)
 	if !c.add("Configuration", "it loads", "", err) {
 		return
@@ -65,7 +69,7 @@ func (c *checkup) stores(ctx context.Context, home string) {
 	for _, message := range cfg.Unknown {
 		c.add("Configuration", "a key is ignored", message, nil)
 	}
-	try := func(subject string, address spaces.Address, err error, open func(string, spaces.Address, *config.Config) (spaces.Space, error)) {
+	try := func(subject, inUse string, address spaces.Address, err error, open func(string, spaces.Address, *config.Config) (spaces.Space, error)) {
 		var space spaces.Space
 		if err == nil {
 			space, err = open(home, address, &cfg)
@@ -74,20 +78,27 @@ func (c *checkup) stores(ctx context.Context, home string) {
 			c.add(subject, "it is configured", "", err)
 			return
 		}
+		subject += " " + space.Label
+		if s.Running && inUse != space.Label {
+			c.add(subject, "the daemon uses it", "", errors.New("it does not; run `skillclaw stop` and `skillclaw mount`"))
+		}
+		if _, err := os.Stat(address.Root); address.Root != "" && errors.Is(err, fs.ErrNotExist) && inUse != space.Label {
+			c.add(subject, "its directory is new", "the next `skillclaw mount` makes it", nil)
+			return
+		}
 		for _, f := range space.Check(ctx) {
-			c.add(subject+" "+space.Label, f.Check, f.Took.Round(time.Millisecond).String(), f.Err)
+			c.add(subject, f.Check, f.Took.Round(time.Millisecond).String(), f.Err)
 		}
 	}
 	if personal, err := spaces.Personal(&cfg); cfg.Personal.Backend != "" {
-		try("Personal store", personal, err, spaces.OpenPersonal)
+		try("Personal store", s.Personal, personal, err, spaces.OpenPersonal)
 	}
 	if group, err := spaces.Group(&cfg); cfg.Sharing.Enabled {
-		try("Group", group, err, spaces.OpenGroup)
+		try("Group", s.Group, group, err, spaces.OpenGroup)
 	}
 }
 
-func (c *checkup) library(ctx context.Context) {
-	s, err := call(ctx, library, daemon.Report, control.None{})
+func (c *checkup) library(s daemon.Status, err error) {
 	detail := count(s.Skills, "skill") + "; the daemon is not running"
 	if s.Running {
 		detail = fmt.Sprintf("%s in %s", count(s.Skills, "skill"), count(len(s.Folders), "folder"))

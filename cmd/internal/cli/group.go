@@ -89,6 +89,12 @@ skills that you have stay personal until you push them.`,
 			if err != nil {
 				return err
 			}
+			if servers := address.Servers(); servers != "" && isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+				fmt.Printf("The group is at %s. Sign in there, and let its members change your agents' skills? [y/N] ", printable(servers))
+				if !confirmed(cmd.Context()) {
+					return errors.New("nothing was joined")
+				}
+			}
 			settings := address.Settings(cfg.Sharing)
 			for _, key := range joinKeys {
 				if flag := cmd.Flag(flagFor(key[0])); flag.Changed {
@@ -200,14 +206,12 @@ func leave(ctx context.Context, dial control.Dialer, onlyMine bool) error {
 	if err != nil {
 		return err
 	}
-	ctx = context.WithoutCancel(ctx) // half of leaving would be worse than all of it
-	if err := config.Set(home, "sharing.enabled", "false"); err != nil {
-		return err
+	ctx = context.WithoutCancel(ctx)                        // half of leaving would be worse than all of it
+	saveErr := config.Set(home, "sharing.enabled", "false") // if this fails, the reload brings the dropped skills back
+	if _, err = daemon.Reload.Call(ctx, dial, control.None{}); err == nil {
+		_, err = daemon.Settle.Call(ctx, dial, control.None{})
 	}
-	if _, err := daemon.Reload.Call(ctx, dial, control.None{}); err != nil {
-		return err
-	}
-	if _, err := daemon.Settle.Call(ctx, dial, control.None{}); err != nil {
+	if err := errors.Join(saveErr, err); err != nil {
 		return err
 	}
 	message := "Left the group. Its skills are personal now."

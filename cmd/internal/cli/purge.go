@@ -21,7 +21,8 @@ func purgeCommand() *cobra.Command {
 mirrors and members' caches. It can't be undone.
 
 If the latest version is purged, the one before it takes its place, or the
-skill is removed. A file that some skill's latest version has is spared.`,
+skill is removed. A file is spared if a latest version has it, or if it came
+from a version that is not purged.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			v, err := versions(args)
 			if err != nil {
@@ -61,7 +62,7 @@ func describePurge(name string, p syncd.Purged) string {
 		fmt.Fprintf(&out, " The skill is as version %d was.", p.FellBack)
 	}
 	if len(p.Spared) > 0 {
-		fmt.Fprintf(&out, "\nSpared, as latest versions have them: %s.", strings.Join(p.Spared, ", "))
+		fmt.Fprintf(&out, "\nSpared, as they are needed elsewhere: %s.", strings.Join(p.Spared, ", "))
 	}
 	if len(p.Also) > 0 {
 		fmt.Fprintf(&out, "\nThe same credential is still in %s; purge that too.", versionList(p.Also))

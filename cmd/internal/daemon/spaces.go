@@ -97,6 +97,9 @@ func (d *Daemon) openSpaces(m memory, cfg *config.Config) (s *setup, err error) 
 	if command := cfg.Notify.Command; command != "" {
 		s.options.Notify = func(event syncd.Event) { d.notifier.send(command, event) }
 	}
+	if m.Personal != (spaces.Address{}) {
+		s.options.Embedded = new(spaces.Embedded(d.opts.Home).Remote)
+	}
 	s.personal, err = spaces.OpenPersonal(d.opts.Home, m.Personal, cfg)
 	if s.options.Personal = s.personal.Remote; err != nil || m.Group == (spaces.Address{}) {
 		return s, err

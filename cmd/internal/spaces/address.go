@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"skillclaw/fs/folder"
 	"skillclaw/fs/skill"
 	"skillclaw/platform/config"
 )
@@ -70,7 +71,7 @@ func Personal(cfg *config.Config) (Address, error) {
 		return a, err
 	}
 	// Two members who did this would share their personal skills with each other.
-	if group, _ := Group(cfg); a.SameStore(group) && (cfg.Personal.GroupID == "" || a.ID == group.ID) {
+	if group, _ := Group(cfg); a.within(group) && (cfg.Personal.GroupID == "" || strings.EqualFold(a.ID, group.ID)) || a.inFolderOf(group) {
 		return a, errors.New("personal.* names the group's store; use one of your own, or set personal.group_id to a folder there that only you can read")
 	}
 	return a, nil
@@ -94,17 +95,53 @@ func (a *Address) locate(section, backend string, s config.Store) error {
 
 // checkURL keeps passwords out of addresses, which are printed and passed around.
 func checkURL(key, address string) error {
-	if _, rest, found := strings.Cut(address, "://"); found {
-		address = rest
-	}
-	if u, err := url.Parse("//" + address); err != nil || u.User != nil || u.RawQuery != "" {
+	if u, err := url.Parse("//" + withoutScheme(address)); err != nil || u.User != nil || u.RawQuery != "" {
 		return fmt.Errorf("%s must be a plain URL, with no user, password or query", key)
 	}
 	return nil
 }
 
-// SameStore reports whether two spaces are in one directory or bucket.
-func (a Address) SameStore(b Address) bool {
+// within reports whether a is in the directory or bucket of b, however the two are spelled.
+func (a Address) within(b Address) bool {
+	if a.Root != "" && b.Root != "" {
+		return resolve(a.Root) == resolve(b.Root)
+	}
+	return a.Bucket != "" && a.Bucket == b.Bucket && server(a.Endpoint) == server(b.Endpoint)
+}
+
+func (a Address) inFolderOf(b Address) bool {
+	return a.Root != "" && b.Root != "" && folder.Within(resolve(a.String()), resolve(b.String()))
+}
+
+func resolve(path string) string {
+	resolved, err := folder.Resolve(path, nil)
+	if err != nil {
+		return path
+	}
+	return resolved
+}
+
+// server is the same for the endpoints of one service. A bucket's name is unique in all of AWS, or all of OSS.
+func server(endpoint string) string {
+	host := strings.ToLower(strings.TrimSuffix(withoutScheme(endpoint), ":443"))
+	switch {
+	case strings.HasSuffix(host, ".amazonaws.com"):
+		return ""
+	case strings.HasSuffix(host, ".aliyuncs.com"):
+		return "aliyuncs.com"
+	}
+	return host
+}
+
+func withoutScheme(address string) string {
+	if _, rest, found := strings.Cut(address, "://"); found {
+		return rest
+	}
+	return address
+}
+
+// sameStore reports whether two addresses spell one directory or bucket alike.
+func (a Address) sameStore(b Address) bool {
 	return a.Backend == b.Backend && a.Root == b.Root && a.Endpoint == b.Endpoint && a.Bucket == b.Bucket
 }
 

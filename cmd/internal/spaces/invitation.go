@@ -27,6 +27,11 @@ func ParseInvitation(code string) (a Address, err error) {
 	return a, nil
 }
 
+// Servers names the servers that a member signs in to, other than AWS.
+func (a Address) Servers() string {
+	return strings.Join(strings.Fields(a.Endpoint+" "+a.Nacos.Server), " and ")
+}
+
 // Settings returns the keys that make a the group in place of old. Credentials
 // that were given for another server are cleared, so that an invitation can't collect them.
 func (a Address) Settings(old config.Sharing) []config.Setting {
@@ -43,7 +48,7 @@ func (a Address) Settings(old config.Sharing) []config.Setting {
 	if a.Backend == "" {
 		pairs[1][1] = "nacos"
 	}
-	if old.Bucket+old.Endpoint != "" && strings.TrimRight(old.Endpoint, "/") != a.Endpoint {
+	if old.Bucket+old.Endpoint != "" && (a.Bucket == "" || strings.TrimRight(old.Endpoint, "/") != a.Endpoint) {
 		pairs = append(pairs, [2]string{"access_key_id"}, [2]string{"secret_access_key"}, [2]string{"session_token"})
 	}
 	if old.Nacos.Server != "" && strings.TrimRight(old.Nacos.Server, "/") != a.Nacos.Server {

@@ -30,11 +30,16 @@ type Space struct {
 	Nacos *nacos.Mirror // nil if it has none
 }
 
+// Embedded is the personal space that needs no configuration.
+func Embedded(home string) Space {
+	dir := filepath.Join(home, "personal")
+	return Space{Remote: syncd.Remote{ID: "personal", Label: dir, Store: local.Store(home), Prefix: "personal"}, Dir: dir}
+}
+
 // OpenPersonal opens the personal space at an address.
 func OpenPersonal(home string, a Address, cfg *config.Config) (Space, error) {
 	if a == (Address{}) {
-		dir := filepath.Join(home, "personal")
-		return Space{Remote: syncd.Remote{ID: "personal", Label: dir, Store: local.Store(home), Prefix: "personal"}, Dir: dir}, os.MkdirAll(dir, 0o700)
+		return Embedded(home), os.MkdirAll(Embedded(home).Dir, 0o700)
 	}
 	configured, _ := Personal(cfg)
 	return open("personal", a, configured, cfg.Personal.Store), nil
@@ -75,10 +80,10 @@ func open(section string, a, configured Address, keys config.Store) (s Space) {
 	switch unset := unsetVariable(keys.AccessKeyID, keys.SecretAccessKey); {
 	case a.Backend == "local":
 		s.Store, s.Dir, s.Upkeep.LookEvery = local.Store(a.Root), a.String(), lookAtDirectory
-	case !a.SameStore(configured):
+	case !a.sameStore(configured):
 		s.Store = store.Unavailable(fmt.Errorf("the %s keys no longer name it; they apply at the next `skillclaw mount`", section))
 	case unset != "": // and no other credentials are tried instead
-		s.Store = store.Unavailable(fmt.Errorf("the %s keys name %s, and that variable is not set", section, unset))
+		s.Store = store.Unavailable(fmt.Errorf("the %s keys name %s, and that variable is not set; a running daemon sees it only after `skillclaw stop` and `skillclaw mount`", section, unset))
 	case a.Backend == "oss":
 		s.Store, err = oss.New(oss.Options(opts))
 	default:
