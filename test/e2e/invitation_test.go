@@ -117,7 +117,6 @@ func TestJoiningWithAVariableThatTheRunningDaemonLacks(t *testing.T) {
 	t.Parallel()
 	b := onS3(t)
 	ann, bob := b.member(t, "ann"), rig.NewMachine(t, "bob", "claude")
-	bob.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	bob.Mount(rig.Plain)
 	bob.Setenv("TEAM_SECRET", b.SecretAccessKey)
 	result := bob.Run("group", "join", invitation(ann), "--access-key-id", b.AccessKeyID, "--secret-access-key", "env:TEAM_SECRET")

@@ -8,7 +8,6 @@ import "skillclaw/test/fake/front"
 // "personal". The group is "team". It applies at the next start.
 func (m *Machine) UseBucket(section string, s *front.Server) {
 	m.t.Helper()
-	m.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	for key, value := range map[string]string{
 		"endpoint": s.Endpoint, "bucket": s.Bucket, "region": s.Region,
 		"access_key_id": s.AccessKeyID, "secret_access_key": s.SecretAccessKey,

@@ -64,6 +64,7 @@ func NewMachineIn(t testing.TB, root Dir, name string, agents ...string) *Machin
 			"PATH=" + filepath.Dir(Binary()) + ":" + os.Getenv("PATH"),
 			"TMPDIR=" + root.Mkdir("tmp").Path,
 			"GIT_CONFIG_NOSYSTEM=1",
+			"AWS_EC2_METADATA_DISABLED=true",
 			// A daemon has no terminal to report a race on.
 			"GORACE=atexit_sleep_ms=0 log_path=" + root.Join("race"),
 		},
