@@ -29,17 +29,24 @@ var (
 	links = strings.Fields(`and before then after unless until when while`)
 )
 
-// writeLibrary puts n distinct skills in dir, the same ones every time. Every third has a reference file.
+// writeLibrary puts n distinct skills in dir, the same ones every time.
 func writeLibrary(dir rig.Dir, n int) {
 	for i := range n {
-		w := newWriter(i)
-		name := skillName(i)
-		header := fmt.Sprintf("---\nname: %s\ndescription: %s Use when asked to %s.\n---\n\n# %s\n", name, w.sentence(), w.clause(), name)
-		dir.Write(name+"/SKILL.md", w.document(header, skillSize))
-		if i%3 == 0 {
-			dir.Write(name+"/references/notes.md", w.document("# Notes on "+name+"\n", referenceSize))
+		for path, text := range skillFiles(i) {
+			dir.Write(skillName(i)+"/"+path, text)
 		}
 	}
+}
+
+// skillFiles returns a skill's texts by path. Every third has a reference file.
+func skillFiles(i int) map[string]string {
+	w, name := newWriter(i), skillName(i)
+	header := fmt.Sprintf("---\nname: %s\ndescription: %s Use when asked to %s.\n---\n\n# %s\n", name, w.sentence(), w.clause(), name)
+	files := map[string]string{"SKILL.md": w.document(header, skillSize)}
+	if i%3 == 0 {
+		files["references/notes.md"] = w.document("# Notes on "+name+"\n", referenceSize)
+	}
+	return files
 }
 
 func skillName(i int) string {

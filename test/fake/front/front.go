@@ -25,6 +25,7 @@ type Server struct {
 
 	mu       sync.Mutex
 	requests []Request
+	moved    map[string]int64 // bytes, by key
 	faults   Faults
 	changed  chan struct{} // closed when the faults change
 }
@@ -53,7 +54,7 @@ type Faults struct {
 func New(region string) *Server {
 	return &Server{
 		Bucket: "skills", Region: region, AccessKeyID: "made-up-key-id", SecretAccessKey: "made-up-secret-key",
-		changed: make(chan struct{}),
+		moved: map[string]int64{}, changed: make(chan struct{}),
 	}
 }
 
@@ -108,7 +109,20 @@ func (s *Server) Take() []Request {
 	defer s.mu.Unlock()
 	taken := s.requests
 	s.requests = nil
+	clear(s.moved)
 	return taken
+}
+
+// Bytes returns how much of the objects whose keys start with prefix was written and read since the last Take.
+func (s *Server) Bytes(prefix string) (n int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, size := range s.moved {
+		if strings.HasPrefix(key, prefix) {
+			n += size
+		}
+	}
+	return n
 }
 
 // Connections returns how many were ever opened.
@@ -138,7 +152,19 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler)
 	default:
 		s.backend.ServeHTTP(w, r)
+		s.weigh(r, w.Header())
 	}
+}
+
+func (s *Server) weigh(r *http.Request, reply http.Header) {
+	size := max(r.ContentLength, 0)
+	if r.Method == http.MethodGet {
+		size, _ = strconv.ParseInt(reply.Get("Content-Length"), 10, 64) // an object always has one
+	}
+	_, key := Split(r)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.moved[key] += size
 }
 
 // admit records a request, and returns the faults that fall to it.

@@ -2,8 +2,12 @@
 package s3
 
 import (
+	"bytes"
+	"io/fs"
 	"net/http"
 	"testing"
+	"testing/fstest"
+	"time"
 
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
@@ -14,9 +18,29 @@ import (
 // Start serves an empty bucket until the test ends.
 func Start(t testing.TB) *front.Server {
 	t.Helper()
+	return StartWith(t, fstest.MapFS{})
+}
+
+// StartWith is Start with a copy of these files in the bucket.
+func StartWith(t testing.TB, files fs.FS) *front.Server {
+	t.Helper()
 	s := front.New("us-east-1")
 	memory := s3mem.New() // it checks If-None-Match and stores under one lock
 	if err := memory.CreateBucket(s.Bucket); err != nil {
+		t.Fatal(err)
+	}
+	err := fs.WalkDir(files, ".", func(key string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := fs.ReadFile(files, key)
+		if err == nil {
+			meta := map[string]string{"Last-Modified": time.Now().UTC().Format(http.TimeFormat)}
+			_, err = memory.PutObject(s.Bucket, key, meta, bytes.NewReader(data), int64(len(data)), nil)
+		}
+		return err
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
 	service := gofakes3.New(memory, gofakes3.WithoutVersioning()).Server()

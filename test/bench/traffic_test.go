@@ -1,0 +1,62 @@
+//go:build bench && linux
+
+package bench
+
+import (
+	"strings"
+	"testing"
+
+	"skillclaw/test/fake/front"
+)
+
+const logPrefix, packPrefix = groupID + "/log/", groupID + "/packs/"
+
+func ofLog(key string) bool   { return strings.HasPrefix(key, logPrefix) }
+func ofPacks(key string) bool { return strings.HasPrefix(key, packPrefix) }
+
+// traffic is requests, by the classes that S3 prices, and the bytes of the objects that they moved.
+type traffic struct{ reads, writes, deletes, bytes float64 }
+
+func (t *traffic) count(method string) {
+	switch method {
+	case "GET", "HEAD":
+		t.reads++
+	case "DELETE":
+		t.deletes++
+	default: // a LIST is priced as a PUT
+		t.writes++
+	}
+}
+
+func (t traffic) requests() float64 { return t.reads + t.writes + t.deletes }
+
+// dollars is at the prices of S3's standard class, where deleting is free.
+func (t traffic) dollars() float64 { return (0.40*t.reads + 5.00*t.writes) / 1e6 }
+
+func (t traffic) per(n float64) traffic {
+	return traffic{t.reads / n, t.writes / n, t.deletes / n, t.bytes / n}
+}
+
+// takeTraffic returns what a server has seen since it was last asked. All
+// that is neither the log nor its packs counts as the mirror's.
+func takeTraffic(s *front.Server) (log, packs, mirror traffic) {
+	log.bytes, packs.bytes = float64(s.Bytes(logPrefix)), float64(s.Bytes(packPrefix))
+	mirror.bytes = float64(s.Bytes("")) - log.bytes - packs.bytes
+	for _, r := range s.Take() {
+		switch {
+		case ofLog(r.Key):
+			log.count(r.Method)
+		case ofPacks(r.Key):
+			packs.count(r.Method)
+		default:
+			mirror.count(r.Method)
+		}
+	}
+	return log, packs, mirror
+}
+
+// reportTraffic gives requests and kilobytes beside their baselines.
+func reportTraffic(b *testing.B, name string, figure, baseline traffic) {
+	report(b, name, "requests", figure.requests(), baseline.requests())
+	report(b, name+"-size", "KB", figure.bytes/1e3, baseline.bytes/1e3)
+}
