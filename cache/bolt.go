@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -108,6 +109,9 @@ func apply(tx *bolt.Tx, batch Batch) error {
 	b, err := tx.CreateBucketIfNotExists(name)
 	if err != nil {
 		return err
+	}
+	if last, _ := b.Cursor().Last(); len(batch.Entries) > 0 && bytes.Compare(batch.Entries[0].Key, last) > 0 {
+		b.FillPercent = 1 // keys that arrive in order need no room left between them
 	}
 	for _, e := range batch.Entries {
 		if e.Value == nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"skillclaw/platform/agents"
@@ -61,7 +62,7 @@ type Folder struct {
 	watcher *watcher
 	overlay Overlay
 	bundled map[string]bool
-	staged  int // names temporary files
+	staged  atomic.Int64 // names temporary files
 }
 
 // Open takes the folder at a resolved path. It fails, naming the owner, if another daemon has it.

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -82,12 +81,12 @@ func (f *Folder) followGitFile(dir string, pointer []byte) (*os.Root, error) {
 	return os.OpenRoot(gitDir)
 }
 
-var gitSpecial = regexp.MustCompile(`[\\*?\[ ]`)
+var gitEscapes = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, ` `, `\ `)
 
 func patterns(prefix string, dirs []string) string {
 	var text strings.Builder
 	for _, dir := range dirs {
-		text.WriteString(gitSpecial.ReplaceAllString(prefix+dir, `\$0`) + "\n")
+		text.WriteString(gitEscapes.Replace(prefix+dir) + "\n")
 	}
 	return text.String()
 }

@@ -17,8 +17,13 @@ func statOf(info fs.FileInfo) Stat {
 	return Stat{Length: st.Size, Mtime: st.Mtim.Nano(), Ctime: st.Ctim.Nano(), Inode: st.Ino}
 }
 
+// openDir asks for O_NONBLOCK, or package os would spend four calls on setting and clearing it.
+func openDir(root *os.Root, name string) (*os.File, error) {
+	return root.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NONBLOCK, 0)
+}
+
 func identityOf(root *os.Root) Identity {
-	dir, err := root.Open(".")
+	dir, err := openDir(root, ".")
 	if err != nil {
 		return Identity{}
 	}
@@ -60,16 +65,18 @@ func remote(fd uintptr) bool {
 }
 
 func rename2(root *os.Root, from, to string, flags uint) error {
-	fromDir, err := root.Open(path.Dir(from))
+	fromDir, err := openDir(root, path.Dir(from))
 	if err != nil {
 		return err
 	}
 	defer fromDir.Close()
-	toDir, err := root.Open(path.Dir(to))
-	if err != nil {
-		return err
+	toDir := fromDir
+	if path.Dir(to) != path.Dir(from) {
+		if toDir, err = openDir(root, path.Dir(to)); err != nil {
+			return err
+		}
+		defer toDir.Close()
 	}
-	defer toDir.Close()
 	return unix.Renameat2(int(fromDir.Fd()), path.Base(from), int(toDir.Fd()), path.Base(to), flags)
 }
 

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
@@ -31,6 +32,7 @@ type Written struct {
 // job is an update in progress.
 type job struct {
 	Update
+	Written
 	root    *os.Root
 	changed []string          // in the order of writing
 	temps   map[string]string // by path
@@ -38,25 +40,32 @@ type job struct {
 
 // Apply makes the updates, durably. All new content is written and synced
 // first, then each file takes its place by rename, a skill's SKILL.md last.
+// Several goroutines read blobs meanwhile.
 func (f *Folder) Apply(updates []Update, blobs skill.Blobs) []Written {
-	results := make([]Written, len(updates))
 	jobs := make([]*job, len(updates))
-	var temps, dirs, touched []string
 	for i, u := range updates {
 		jobs[i] = &job{Update: u, temps: map[string]string{}}
 		defer jobs[i].close()
-		results[i].Err = f.stage(jobs[i], blobs)
-		for _, temp := range jobs[i].temps {
-			temps = append(temps, path.Join(u.Dir, temp))
+	}
+	inParallel(jobs, func(j *job) { j.Err = f.stage(j, blobs) })
+	var temps, dirs, touched []string
+	for _, j := range jobs {
+		for _, temp := range j.temps {
+			temps = append(temps, path.Join(j.Dir, temp))
 		}
 	}
 	stageErr := f.sync(temps)
-	for i, j := range jobs {
-		if results[i].Err = errors.Join(results[i].Err, stageErr); results[i].Err != nil {
-			continue
+	var staged []*job
+	for _, j := range jobs {
+		if j.Err = errors.Join(j.Err, stageErr); j.Err == nil {
+			staged = append(staged, j)
 		}
-		results[i].Stamps, results[i].Err = f.install(j)
-		results[i].Identity = identityOf(j.root)
+	}
+	inParallel(staged, func(j *job) {
+		j.Stamps, j.Err = f.install(j)
+		j.Identity = identityOf(j.root)
+	})
+	for _, j := range staged {
 		dirs, touched = append(dirs, path.Dir(j.Dir), j.Dir), append(touched, path.Dir(j.Dir))
 		for _, name := range j.changed {
 			dirs = append(dirs, path.Dir(path.Join(j.Dir, name)))
@@ -65,15 +74,33 @@ func (f *Folder) Apply(updates []Update, blobs skill.Blobs) []Written {
 			}
 		}
 	}
-	if err := f.sync(unique(dirs)); err != nil {
-		for i := range results {
-			results[i].Err = errors.Join(results[i].Err, err)
-		}
-	}
+	syncErr := f.sync(unique(dirs))
 	if len(touched) > 0 {
 		f.wake(touched)
 	}
+	results := make([]Written, len(jobs))
+	for i, j := range jobs {
+		j.Err = errors.Join(j.Err, syncErr)
+		results[i] = j.Written
+	}
 	return results
+}
+
+// inParallel shares out a large batch, whose time goes to system calls. A small one is done in order.
+func inParallel(jobs []*job, do func(*job)) {
+	const leastShare, mostWorkers = 32, 4
+	work := func(share []*job) {
+		for _, j := range share {
+			do(j)
+		}
+	}
+	var workers sync.WaitGroup
+	for size := max(leastShare, len(jobs)/mostWorkers+1); len(jobs) > size; jobs = jobs[size:] {
+		share := jobs[:size]
+		workers.Go(func() { work(share) })
+	}
+	work(jobs)
+	workers.Wait()
 }
 
 func unique(paths []string) []string {
@@ -137,9 +164,8 @@ func (f *Folder) stageFile(j *job, file skill.File, blobs skill.Blobs) error {
 	if file.Exec {
 		perm = 0o777
 	}
-	f.staged++
-	temp := tempPrefix + strconv.Itoa(os.Getpid()) + "-" + strconv.Itoa(f.staged)
-	out, err := j.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	temp := tempPrefix + strconv.Itoa(os.Getpid()) + "-" + strconv.FormatInt(f.staged.Add(1), 10)
+	out, err := j.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, perm)
 	if err != nil {
 		return err
 	}
@@ -297,7 +323,10 @@ func (f *Folder) makeDirs(dir string) error {
 	}
 	info, err := f.root.Lstat(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return f.replace(dir, func() error { return f.root.Mkdir(dir, 0o777) })
+		if err = f.replace(dir, func() error { return f.root.Mkdir(dir, 0o777) }); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		info, err = f.root.Lstat(dir) // another job has just made the category
 	}
 	if err == nil && !info.IsDir() {
 		return fmt.Errorf("%s is not a folder; move it away", dir)

@@ -44,6 +44,7 @@ func (s *Space) Pack(first uint64) (p Pack, err error) {
 			}
 		}
 	}
+	slices.SortFunc(p.files, compareHashes) // so that each part fills its own stretch of a reader's cache
 	return p, err
 }
 
