@@ -18,7 +18,7 @@ const s3Latency = 50 * time.Millisecond
 // BenchmarkBucketSave reports the time from a save until an active teammate has it, on a bucket as slow as S3,
 // and the most writes that the bucket had seen by then. The baseline is the saver's other folder.
 func BenchmarkBucketSave(b *testing.B) {
-	const skills, saves, countedSaves = 100, 30, 3
+	const skills, saves, countedSaves = 100, 30, 2
 	s := library(b, skills).serve(b)
 	alice, bob := bucketMember(b, s, "alice", "claude", "codex"), bucketMember(b, s, "bob", "claude")
 	s.Set(front.Faults{Latency: s3Latency})
@@ -26,8 +26,8 @@ func BenchmarkBucketSave(b *testing.B) {
 	var d delays
 	var puts []float64
 	for i := range saves {
-		if 0 < i && i < countedSaves { // so that no earlier save is left to mirror
-			awaitRequest(b, s, "DELETE", groupID+"/leases/")
+		if 0 < i && i <= countedSaves { // so that no earlier save is left to mirror
+			awaitPass(b, s)
 		}
 		// Uneven pauses keep the saves from falling into step with the poll.
 		time.Sleep(time.Duration(random.Int64N(int64(time.Second))))
@@ -39,16 +39,21 @@ func BenchmarkBucketSave(b *testing.B) {
 		puts = append(puts, float64(s.Count("PUT", "")))
 	}
 	report(b, "teammate-p95", "ms", percentile(d.teammate, 95), percentile(d.folder, 95))
-	b.ReportMetric(slices.Max(puts[:countedSaves]), "PUTs")
+	b.ReportMetric(puts[0], "first-PUTs") // a device tries the store's condition once
+	b.ReportMetric(slices.Max(puts[1:1+countedSaves]), "PUTs")
 }
 
-// library returns a group whose skills were all pushed at once.
+// library returns a group whose skills were all pushed at once, a few edits ago.
 func library(b *testing.B, skills int) *history {
 	h := newHistory(b)
 	for range skills {
 		h.add()
 	}
 	h.commit()
+	for range 2 { // a writer rereads the last two commits, and these are of the usual size
+		h.edit()
+		h.commit()
+	}
 	return h
 }
 

@@ -90,7 +90,7 @@ func measurePolls(b *testing.B, s *front.Server) (poll, look traffic) {
 	return log.per(seconds / activePoll), look
 }
 
-// measureEdit counts an edit up to its commit, and then all that follows but the polls.
+// measureEdit counts an edit up to its commit, and then the pass that follows.
 func measureEdit(b *testing.B, s *front.Server, m *rig.Machine) (commit, pass traffic) {
 	// Right after a poll, so that the next falls outside the count.
 	s.Take()
@@ -100,15 +100,7 @@ func measureEdit(b *testing.B, s *front.Server, m *rig.Machine) (commit, pass tr
 	awaitRequest(b, s, "PUT", logPrefix)
 	time.Sleep(activePoll * time.Second / 2) // for the answer, and anything that it leads to
 	commit, _, _ = takeTraffic(s)
-	awaitRequest(b, s, "DELETE", groupID+"/leases/")
+	awaitPass(b, s)
 	_, _, pass = takeTraffic(s)
 	return commit, pass
-}
-
-func awaitRequest(b *testing.B, s *front.Server, method, prefix string) {
-	for start := time.Now(); s.Count(method, prefix) == 0; time.Sleep(5 * time.Millisecond) {
-		if time.Since(start) > 3*time.Minute {
-			b.Fatalf("no %s of %s arrived", method, prefix)
-		}
-	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"skillclaw/syncd/group"
 	"skillclaw/test/fake/front"
 	"skillclaw/test/rig"
@@ -82,7 +84,7 @@ func benchmarkJoin(b *testing.B, mode rig.Mode, s *front.Server, origin rig.Dir,
 			delete(want, name)
 		}
 	}
-	var ours, git, requests, megabytes []float64
+	var ours, git, durableGit, requests, megabytes []float64
 	for round := range rounds {
 		m := rig.NewMachine(b, "alice", "claude")
 		m.MustRun("config", "mount.max_listed", "0")
@@ -97,8 +99,10 @@ func benchmarkJoin(b *testing.B, mode rig.Mode, s *front.Server, origin rig.Dir,
 		}
 		m.Stop()
 		git = append(git, timeOnQuietDisk(func() { m.Sh(m.Home, "git clone -q file://"+origin.Path+" clone") }))
+		durableGit = append(durableGit, git[round]+timed(unix.Sync))
 	}
 	report(b, "join", "ms", median(ours), median(git))
+	b.ReportMetric(median(ours)/median(durableGit), "join-ratio-if-git-synced")
 	b.ReportMetric(slices.Max(requests), "requests")
 	b.ReportMetric(median(megabytes), "read-MB")
 }

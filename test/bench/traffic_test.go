@@ -5,6 +5,7 @@ package bench
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"skillclaw/test/fake/front"
 )
@@ -59,4 +60,18 @@ func takeTraffic(s *front.Server) (log, packs, mirror traffic) {
 func reportTraffic(b *testing.B, name string, figure, baseline traffic) {
 	report(b, name, "requests", figure.requests(), baseline.requests())
 	report(b, name+"-size", "KB", figure.bytes/1e3, baseline.bytes/1e3)
+}
+
+func awaitRequest(b *testing.B, s *front.Server, method, prefix string) {
+	for start := time.Now(); s.Count(method, prefix) == 0; time.Sleep(5 * time.Millisecond) {
+		if time.Since(start) > 3*time.Minute {
+			b.Fatalf("no %s of %s arrived", method, prefix)
+		}
+	}
+}
+
+// awaitPass waits for the end of a member's chores.
+func awaitPass(b *testing.B, s *front.Server) {
+	awaitRequest(b, s, "PUT", groupID+"/upkeep.json")
+	time.Sleep(500 * time.Millisecond) // for the lease to be given back
 }
