@@ -153,9 +153,9 @@ func (m *Mount) Move(from, to string, change func() error) error {
 	m.fs.mu.Lock()
 	err := change()
 	if n := m.fs.find(from); err == nil {
-		n.detach()
-		m.fs.find(to).detach()
-		n.attach(m.fs.parentOf(to), path.Base(to))
+		m.fs.detach(n)
+		m.fs.detach(m.fs.find(to))
+		m.fs.attach(n, m.fs.parentOf(to), path.Base(to))
 	}
 	m.fs.mu.Unlock()
 	m.invalidateName(from)

@@ -94,7 +94,7 @@ func (fs *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, 
 	return fs.with(in.NodeId, func(parent *node, dir int, _ *unix.Stat_t) error {
 		err := fs.lookup(parent, dir, name, out)
 		if errors.Is(err, unix.ENOENT) {
-			parent.children[name].detach()
+			fs.detach(fs.child(parent, name))
 			return nil // an entry with no node lets the kernel cache the absence
 		}
 		return err
@@ -175,7 +175,7 @@ func (fs *fileSystem) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) f
 
 func (fs *fileSystem) remove(id uint64, name string, flags int) fuse.Status {
 	return fs.with(id, func(parent *node, dir int, _ *unix.Stat_t) error {
-		return fs.displace(parent.children[name], func() error { return unix.Unlinkat(dir, name, flags) })
+		return fs.displace(fs.child(parent, name), func() error { return unix.Unlinkat(dir, name, flags) })
 	})
 }
 
@@ -187,7 +187,7 @@ func (fs *fileSystem) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newN
 			return err
 		}
 		defer unix.Close(newDir)
-		moved, replaced := oldParent.children[oldName], newParent.children[newName]
+		moved, replaced := fs.child(oldParent, oldName), fs.child(newParent, newName)
 		rename := func() error { return unix.Renameat2(oldDir, oldName, newDir, newName, uint(in.Flags)) }
 		exchange := in.Flags&unix.RENAME_EXCHANGE != 0
 		if exchange {
@@ -198,11 +198,11 @@ func (fs *fileSystem) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newN
 		if err != nil {
 			return err
 		}
-		moved.detach()
-		replaced.detach()
-		moved.attach(newParent, newName)
+		fs.detach(moved)
+		fs.detach(replaced)
+		fs.attach(moved, newParent, newName)
 		if exchange {
-			replaced.attach(oldParent, oldName)
+			fs.attach(replaced, oldParent, oldName)
 		}
 		return nil
 	})

@@ -13,16 +13,21 @@ import (
 
 // node is a real inode that the kernel knows by id.
 type node struct {
-	id       uint64
-	inode    uint64
-	lookups  uint64
-	parent   *node // nil for the root, and once the node has lost its name
-	name     string
-	children map[string]*node
-	kind     uint32 // the S_IFMT bits
-	kept     int32  // an O_PATH descriptor, if the node has lost its name; else 0
+	id      uint64
+	inode   uint64
+	lookups uint64
+	parent  *node // nil for the root, and once the node has lost its name
+	name    string
+	kind    uint32 // the S_IFMT bits
+	kept    int32  // an O_PATH descriptor, if the node has lost its name; else 0
 	// successor is the path at which the daemon put a newer version of this file.
 	successor *string
+}
+
+// entry is a name in a directory.
+type entry struct {
+	parent *node
+	name   string
 }
 
 // tree is the nodes, and the real directory behind them. Its methods need mu to be held.
@@ -31,12 +36,13 @@ type tree struct {
 	dir    int
 	root   *node
 	nodes  map[uint64]*node
+	named  map[entry]*node // one map, since most directories hold too little to fill their own
 	lastID uint64
 }
 
 func newTree(dir int) *tree {
 	root := &node{id: fuse.FUSE_ROOT_ID, kind: unix.S_IFDIR}
-	return &tree{dir: dir, root: root, nodes: map[uint64]*node{root.id: root}, lastID: root.id}
+	return &tree{dir: dir, root: root, nodes: map[uint64]*node{root.id: root}, named: map[entry]*node{}, lastID: root.id}
 }
 
 // path returns a node's path, or "" if it has none.
@@ -60,7 +66,7 @@ func (t *tree) find(p string) *node {
 	n := t.root
 	for name := range strings.SplitSeq(p, "/") {
 		if name != "." && n != nil {
-			n = n.children[name]
+			n = t.child(n, name)
 		}
 	}
 	return n
@@ -110,11 +116,11 @@ func (n *node) is(st *unix.Stat_t) bool { return n.inode == st.Ino && n.kind == 
 
 // learn records that the kernel is told of the inode at a name.
 func (t *tree) learn(parent *node, name string, st *unix.Stat_t) *node {
-	n := parent.children[name]
+	n := t.child(parent, name)
 	if n == nil || !n.is(st) {
-		n.detach()
+		t.detach(n)
 		n = t.newNode(st)
-		n.attach(parent, name)
+		t.attach(n, parent, name)
 	}
 	n.lookups++
 	return n
@@ -133,25 +139,24 @@ func (t *tree) forget(id, lookups uint64) {
 		return
 	}
 	if n.lookups -= min(lookups, n.lookups); n.lookups == 0 {
-		n.detach()
+		t.detach(n)
 		n.release()
 		delete(t.nodes, id)
 	}
 }
 
-func (n *node) attach(parent *node, name string) {
+func (t *tree) child(parent *node, name string) *node { return t.named[entry{parent, name}] }
+
+func (t *tree) attach(n, parent *node, name string) {
 	if n == nil || parent == nil {
 		return
 	}
-	if parent.children == nil {
-		parent.children = map[string]*node{}
-	}
-	n.parent, n.name, parent.children[name] = parent, name, n
+	n.parent, n.name, t.named[entry{parent, name}] = parent, name, n
 }
 
-func (n *node) detach() {
+func (t *tree) detach(n *node) {
 	if n != nil && n.parent != nil {
-		delete(n.parent.children, n.name)
+		delete(t.named, entry{n.parent, n.name})
 		n.parent = nil
 	}
 }
@@ -176,7 +181,7 @@ func (t *tree) displace(n *node, change func() error) error {
 		}
 		return err
 	}
-	n.detach()
+	t.detach(n)
 	if openErr == nil {
 		n.kept = int32(fd)
 	}

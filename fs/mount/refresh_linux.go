@@ -26,7 +26,7 @@ func (m *Mount) refresh(paths []string) {
 		n, parent := m.fs.find(p), m.fs.parentOf(p)
 		right := n != nil && m.fs.current(n) || n == nil && (parent == nil || !m.fs.exists(p))
 		if !right {
-			n.detach()
+			m.fs.detach(n)
 		}
 		m.fs.mu.Unlock()
 		if !right {
@@ -113,7 +113,7 @@ func (t *tree) allPaths() (paths []string) {
 		names, _ := listing.Readdirnames(-1)
 		_ = listing.Close()
 		for _, name := range names {
-			if n.children[name] == nil {
+			if t.child(n, name) == nil {
 				paths = append(paths, path.Join(dir, name))
 			}
 		}

@@ -17,6 +17,9 @@ type Older map[string][]skill.File
 
 // Replaced notes an update of the folder from one tree to another.
 func (o Older) Replaced(from, to skill.Tree) Older {
+	if from == nil {
+		return nil // not even an empty map, since a join does this for every skill
+	}
 	next := Older{}
 	for _, was := range from {
 		now, files := to.Get(was.Path), o[was.Path]

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 )
@@ -17,6 +18,7 @@ func (t *trimmer) tick() {
 	metrics.Read(sample)
 	allocated := sample[0].Value.Uint64()
 	if allocated-t.trimmed > burst && allocated-t.last < calm {
+		runtime.GC() // what a sync.Pool holds, such as an encoder's buffer, outlives one collection
 		debug.FreeOSMemory()
 		t.trimmed = allocated
 	}
