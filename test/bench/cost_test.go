@@ -84,23 +84,20 @@ func measureCosts(b *testing.B, skills int) (c costs) {
 // measurePolls watches an active member of a group in which nothing happens.
 func measurePolls(b *testing.B, s *front.Server) (poll, look traffic) {
 	const seconds = activeLook
-	s.Take()
+	awaitLull(b, s)
 	time.Sleep(seconds * time.Second)
-	log, _, look := takeTraffic(s)
+	log, look := takeTraffic(s)
 	return log.per(seconds / activePoll), look
 }
 
 // measureEdit counts an edit up to its commit, and then the pass that follows.
 func measureEdit(b *testing.B, s *front.Server, m *rig.Machine) (commit, pass traffic) {
-	// Right after a poll, so that the next falls outside the count.
-	s.Take()
-	awaitRequest(b, s, "GET", logPrefix)
-	s.Take()
+	awaitLull(b, s)
 	revise(m, 1)
 	awaitRequest(b, s, "PUT", logPrefix)
 	time.Sleep(activePoll * time.Second / 2) // for the answer, and anything that it leads to
-	commit, _, _ = takeTraffic(s)
+	commit, _ = takeTraffic(s)
 	awaitPass(b, s)
-	_, _, pass = takeTraffic(s)
+	_, pass = takeTraffic(s)
 	return commit, pass
 }

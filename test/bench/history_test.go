@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -176,7 +177,7 @@ func (m *packMeter) Delete(ctx context.Context, key string) error {
 
 // count leaves out the lease and the state, which a pack shares with the mirror's pass.
 func (m *packMeter) count(method, key string, size int) {
-	if ofLog(key) || ofPacks(key) {
+	if strings.HasPrefix(key, logPrefix) || strings.HasPrefix(key, packPrefix) {
 		m.traffic.count(method)
 		m.bytes += float64(size)
 	}

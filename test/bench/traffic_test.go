@@ -12,9 +12,6 @@ import (
 
 const logPrefix, packPrefix = groupID + "/log/", groupID + "/packs/"
 
-func ofLog(key string) bool   { return strings.HasPrefix(key, logPrefix) }
-func ofPacks(key string) bool { return strings.HasPrefix(key, packPrefix) }
-
 // traffic is requests, by the classes that S3 prices, and the bytes of the objects that they moved.
 type traffic struct{ reads, writes, deletes, bytes float64 }
 
@@ -38,22 +35,18 @@ func (t traffic) per(n float64) traffic {
 	return traffic{t.reads / n, t.writes / n, t.deletes / n, t.bytes / n}
 }
 
-// takeTraffic returns what a server has seen since it was last asked. All
-// that is neither the log nor its packs counts as the mirror's.
-func takeTraffic(s *front.Server) (log, packs, mirror traffic) {
-	log.bytes, packs.bytes = float64(s.Bytes(logPrefix)), float64(s.Bytes(packPrefix))
-	mirror.bytes = float64(s.Bytes("")) - log.bytes - packs.bytes
+// takeTraffic returns what a server has seen since it was last asked, of the log and of all else.
+func takeTraffic(s *front.Server) (log, other traffic) {
+	log.bytes = float64(s.Bytes(logPrefix))
+	other.bytes = float64(s.Bytes("")) - log.bytes
 	for _, r := range s.Take() {
-		switch {
-		case ofLog(r.Key):
+		if strings.HasPrefix(r.Key, logPrefix) {
 			log.count(r.Method)
-		case ofPacks(r.Key):
-			packs.count(r.Method)
-		default:
-			mirror.count(r.Method)
+		} else {
+			other.count(r.Method)
 		}
 	}
-	return log, packs, mirror
+	return log, other
 }
 
 // reportTraffic gives requests and kilobytes beside their baselines.
@@ -74,4 +67,12 @@ func awaitRequest(b *testing.B, s *front.Server, method, prefix string) {
 func awaitPass(b *testing.B, s *front.Server) {
 	awaitRequest(b, s, "PUT", groupID+"/upkeep.json")
 	time.Sleep(500 * time.Millisecond) // for the lease to be given back
+}
+
+// awaitLull starts a server's count between two polls of its only member.
+func awaitLull(b *testing.B, s *front.Server) {
+	s.Take()
+	awaitRequest(b, s, "GET", logPrefix)
+	time.Sleep(300 * time.Millisecond)
+	s.Take()
 }
