@@ -100,7 +100,8 @@ func (k *Keeper) Problems() []Problem {
 func (k *Keeper) Run(ctx context.Context) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	sent, gather := k.sent, gatherFor
+	var sent <-chan struct{} // nothing puts off the first look
+	gather := gatherFor
 	for failures := 0; ; {
 		select {
 		case <-ctx.Done():
