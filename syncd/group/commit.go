@@ -32,23 +32,45 @@ type Position struct {
 	Hash   skill.Hash `json:"hash"`
 	Before skill.Hash `json:"before,omitzero"`  // the hash of the commit before
 	Faulty bool       `json:"faulty,omitempty"` // the commit changed nothing
+	Sound  mark       `json:"sound,omitzero"`   // the last sound commit before, if the very last was faulty
 }
 
-// link is what the next commit names as its predecessor. A faulty commit is not
-// named, so that a client which took it for sound finds out.
-func (p Position) link() skill.Hash {
-	if p.Faulty {
-		return skill.Hash{}
+// mark names one commit.
+type mark struct {
+	Seq  uint64     `json:"seq"`
+	Hash skill.Hash `json:"hash"`
+}
+
+// link is what the next commit names as its predecessor: the last sound one. Were a
+// faulty one named, the chain would say nothing of the commits before it.
+func (p Position) link() mark {
+	switch {
+	case !p.Faulty:
+		return mark{p.Seq, p.Hash}
+	case p.Sound != (mark{}):
+		return p.Sound
 	}
-	return p.Hash
+	return mark{p.Seq - 1, p.Before}
+}
+
+// next is the position of the following commit, which has the given hash.
+func (p Position) next(hash skill.Hash) Position {
+	next := Position{Seq: p.Seq + 1, Hash: hash, Before: p.Hash}
+	if p.Faulty {
+		next.Sound = p.link()
+	}
+	return next
 }
 
 // header is a commit's first line.
 type header struct {
-	Format  int        `json:"format"`
-	Seq     uint64     `json:"seq"`
-	Prev    skill.Hash `json:"prev,omitzero"`
-	Changes []Change   `json:"changes"`
+	Format int        `json:"format"`
+	Seq    uint64     `json:"seq"`
+	Prev   skill.Hash `json:"prev,omitzero"`
+	// Nonce tells two tries at one commit apart. If the first lands late, after a restore,
+	// it must not pass for the second, which members take as proof that the log is whole.
+	Nonce   string   `json:"nonce,omitempty"`
+	Changes []Change `json:"changes"`
 }
 
 // commit is one object of the log, or a pack of them.
@@ -124,7 +146,7 @@ func chainHash(object []byte) skill.Hash {
 // decode reads the object that is stored after a position. A malformed one gives a commit with a fault.
 func decode(after Position, object []byte) (commit, error) {
 	line, b := split(object)
-	c := commit{Position: Position{Seq: after.Seq + 1, Hash: skill.Sum(line), Before: after.Hash}}
+	c := commit{Position: after.next(skill.Sum(line))}
 	var h header
 	err := json.Unmarshal(line, &h)
 	switch {

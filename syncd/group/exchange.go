@@ -2,6 +2,7 @@ package group
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -79,7 +80,7 @@ func (x *Exchange) read(ctx context.Context, r *Result) (err error) {
 		if err != nil {
 			return err
 		}
-		if c.fault == nil && c.prev != at.Hash && c.prev != at.link() {
+		if c.fault == nil && c.prev != at.Hash && c.prev != at.link().Hash {
 			// Either the log was replaced under us, or this commit is wrong.
 			if r.diverged, err = x.log.lacks(ctx, at); err != nil || r.diverged {
 				return err
@@ -112,7 +113,7 @@ func (x *Exchange) write(ctx context.Context, r *Result) error {
 		}
 	}
 	seq := x.after.Seq + 1
-	object, err := encode(header{format, seq, x.after.link(), x.send}, body{inline: x.inline})
+	object, err := encode(header{format, seq, x.after.link().Hash, rand.Text()[:8], x.send}, body{inline: x.inline})
 	if err != nil {
 		return err
 	}
@@ -130,7 +131,7 @@ func (x *Exchange) write(ctx context.Context, r *Result) error {
 	for i := range x.send {
 		x.send[i].Seq = seq
 	}
-	r.commits = []commit{{Position: Position{Seq: seq, Hash: chainHash(object), Before: x.after.Hash}, changes: x.send, checked: true}}
+	r.commits = []commit{{Position: x.after.next(chainHash(object)), changes: x.send, checked: true}}
 	return nil
 }
 

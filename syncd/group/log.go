@@ -55,6 +55,9 @@ func (l Log) lacks(ctx context.Context, p Position) (bool, error) {
 	if has && p.Seq > 1 {
 		has, err = l.has(ctx, p.Seq-1, p.Before)
 	}
+	if has {
+		has, err = l.has(ctx, p.Sound.Seq, p.Sound.Hash)
+	}
 	return !has && err == nil, err
 }
 

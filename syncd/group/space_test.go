@@ -169,6 +169,31 @@ func TestACommitWhoseReplyIsLostIsNotMadeTwice(t *testing.T) {
 	}
 }
 
+// recording is a store whose commits never arrive.
+type recording struct {
+	store.Store
+	tries map[string]bool
+}
+
+func (r recording) Create(_ context.Context, _ string, data []byte) error {
+	firstLine, _, _ := strings.Cut(string(data), "\n")
+	r.tries[firstLine] = true
+	return context.DeadlineExceeded
+}
+
+func TestATryThatLandsLateCannotPassForTheNext(t *testing.T) {
+	ann, _, _ := pair(t)
+	tries := map[string]bool{}
+	ann.store = recording{ann.store, tries}
+	ann.save(x, "Xbc")
+	for range 2 {
+		_ = ann.trySync()
+	}
+	if len(tries) != 2 {
+		t.Errorf("two tries have the first lines %v", tries)
+	}
+}
+
 func TestAStoreThatOverwritesIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	ann := join(t, faulty{local.Store(dir), func(string, error) error { return nil }})
