@@ -40,6 +40,15 @@ func (e *Engine) recordConflict(c *conflict) {
 	}
 }
 
+// renameConflict has the folder's side, if it has one, follow its skill.
+func (b *batch) renameConflict(from, to string) {
+	if c := b.conflicts.Get(conflictKey(from, b.Path())); c != nil {
+		b.conflicts.Delete(c.key())
+		c.Skill = to
+		b.conflicts.Put(c.key(), c)
+	}
+}
+
 // reject keeps unsent work that lost to the log.
 func (e *Engine) reject(space *group.Space, r *group.Rejected) error {
 	if r.Imported {
@@ -60,7 +69,8 @@ func (e *Engine) reject(space *group.Space, r *group.Rejected) error {
 		}
 		// The folder where it was made keeps it, as an edit that is yet to be agreed.
 		if en := entries.Get(r.Was); en.shown() && !en.Writing && en.Base.Equal(r.Files) {
-			en.Base, en.Older, c.Folder, c.ID = r.BaseFiles, nil, r.Origin, ""
+			en.Base, en.Rejected = r.BaseFiles, r.Files
+			c.Skill, c.Folder, c.ID = r.Was, r.Origin, "" // it follows a rename when the folder does
 			entries.Put(r.Was, en)
 		}
 	}
@@ -255,7 +265,7 @@ func (e *Engine) dismiss(found []*conflict) error {
 			return err
 		}
 		if en := entries.Get(c.Skill); en != nil {
-			en.Base, en.Older = c.Mine, nil
+			en.agree(c.Mine)
 			entries.Put(c.Skill, en)
 		}
 	}

@@ -32,6 +32,10 @@ func (b *batch) identify(c *candidate) (err error) {
 		if c.moved = b.Categories() && en.Dir != c.dir && en.Base != nil; like.OfShorter < unrelated {
 			en.Base, en.Older, c.moved = nil, nil, false
 		}
+	} else if old := b.followedFrom(c); old != "" {
+		en, b.stale[c.name] = b.entries.Get(old), true
+		b.forget(b.served, old)
+		b.renameConflict(old, c.name)
 	} else if !b.library.head(c.name).Live() {
 		if c.from, err = b.renamedFrom(c); err != nil {
 			return err
@@ -97,6 +101,22 @@ func (b *batch) fits(name string, c *candidate) (bool, error) {
 		return true, nil
 	}
 	return space.Had(name, c.tree)
+}
+
+// followedFrom returns the vanished skill whose directory c is, if the library has made the same rename; or "".
+// A crash just after the daemon moved a directory leaves that.
+func (b *batch) followedFrom(c *candidate) string {
+	if b.library.head(c.name) == nil {
+		return ""
+	}
+	for _, old := range b.hidden.names(b.Path()) {
+		en := b.entries.Get(old)
+		if en != nil && !en.shown() && b.library.follow(old) == b.library.follow(c.name) && b.library.follow(old) != old &&
+			(c.sameDirectory(en) || c.tree.Equal(en.Base)) {
+			return old
+		}
+	}
+	return ""
 }
 
 // vanished indexes the skills that have just gone from a folder.

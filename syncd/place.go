@@ -28,15 +28,14 @@ func (b *batch) follow(name string) string {
 	if to := b.library.follow(name); b.entries.Get(to) == nil && b.library.head(to).Live() && en.Base != nil {
 		renamed = to
 	}
-	head := b.library.head(renamed)
-	if head.Live() && !en.Writing && (renamed != name || b.Categories() && head.Place != en.Place) {
+	if head := b.library.head(renamed); head.Live() && !en.Writing && (renamed != name || b.Categories() && head.Place != en.Place) {
 		if err := b.relocate(name, renamed, head); err != nil {
 			b.opts.Log.Warn("not moved", "skill", name, "folder", b.Path(), "error", err)
-		} else {
-			name = renamed
+		} else if en.shown() {
+			return en.Dir // a save may be waiting to be seen under the old name
 		}
 	}
-	_, space := b.library.get(name)
+	head, space := b.library.get(name)
 	agreed := head.Live() && head.Files.Equal(en.Base) && en.Personal == (space == b.library.personal)
 	if !en.shown() || agreed && !en.Writing && b.conflicts.Get(conflictKey(name, b.Path())) == nil && b.problems[en.Dir] == nil {
 		return ""
@@ -68,7 +67,7 @@ func (b *batch) relocate(name, renamed string, head *group.Head) error {
 		b.unstray(en.Dir)
 	}
 	b.forget(b.served, name)
-	b.conflicts.Delete(conflictKey(name, b.Path())) // found again under the new name, if it still is one
+	b.renameConflict(name, renamed)
 	en.Place = head.Place
 	b.put(renamed, en, dir)
 	b.hidden.set(b.Path(), renamed, !en.shown())

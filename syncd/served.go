@@ -38,6 +38,8 @@ type entry struct {
 	Stamps   folder.Stamps   `json:"stamps,omitempty"`
 	Identity folder.Identity `json:"identity,omitzero"`
 	Older    reconcile.Older `json:"older,omitempty"`
+	// Rejected is the version that the folder had when the log refused it, and Base was put back.
+	Rejected skill.Tree `json:"rejected,omitempty"`
 
 	// Writing and Target are the journal: an update to Target has started and may not have ended.
 	Writing bool       `json:"writing,omitempty"`
@@ -49,6 +51,19 @@ type entry struct {
 }
 
 func (en *entry) shown() bool { return en != nil && en.Hidden.IsZero() }
+
+// seen returns the last version that an editor could have loaded with nothing to catch up on.
+func (en *entry) seen() skill.Tree {
+	if en.Rejected != nil {
+		return en.Rejected
+	}
+	return en.Base
+}
+
+// agree makes the folder's own tree the base.
+func (en *entry) agree(tree skill.Tree) {
+	en.Older, en.Base, en.Rejected = en.Older.Saved(en.seen(), tree), tree, nil
+}
 
 type folderRecord struct {
 	Group string `json:"group"` // the one that was ours when the folder was last listed whole

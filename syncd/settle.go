@@ -19,7 +19,7 @@ import (
 func (b *batch) settle(c *candidate) error {
 	en := c.entry
 	head, space := b.library.get(cmp.Or(c.from, c.name))
-	in := reconcile.Input{Base: en.Base, Folder: c.tree, Older: en.Older}
+	in := reconcile.Input{Base: en.Base, Folder: c.tree, Older: en.Older, Seen: en.Rejected}
 	if head != nil {
 		in.Library, in.Retired = head.Files, head.Removed
 	}
@@ -53,9 +53,10 @@ func (b *batch) settle(c *candidate) error {
 
 	current := agreed.Equal(c.tree)
 	personal := en.Personal && !current || space == b.library.personal
-	if !c.tree.Equal(en.Base) || en.Personal != personal {
+	if !c.tree.Equal(en.Base) || en.Rejected != nil || en.Personal != personal {
 		// The library has the folder's changes now, so the folder's tree is a base of both.
-		en.Older, en.Base, en.Personal = en.Older.Saved(en.Base, c.tree), c.tree, personal
+		en.agree(c.tree)
+		en.Personal = personal
 		b.put(c.name, en, c.dir)
 	}
 	switch {

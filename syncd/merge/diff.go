@@ -81,6 +81,9 @@ func LineDistance(a, b []byte) (n int) {
 	return n
 }
 
+// Places counts the separate stretches of lines in which a and b differ.
+func Places(a, b []byte) int { return len(hunks(split(a), split(b))) }
+
 // TypingDistance estimates the characters that a person would type or delete to turn a into b.
 func TypingDistance(a, b []byte) (n int) {
 	words := strings.Fields(string(a))

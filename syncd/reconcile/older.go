@@ -74,7 +74,8 @@ func refresh(older []skill.File, base, saved skill.File, blobs merge.Blobs) (ski
 		if err != nil {
 			return saved, err
 		}
-		if d := merge.LineDistance(text, savedText); d < nearest {
+		// Of two ways to the saved text that change as many lines, the one in fewer places is likelier.
+		if d := merge.LineDistance(text, savedText); d < nearest || d == nearest && merge.Places(text, savedText) < merge.Places(originText, savedText) {
 			origin, originText, nearest = f, text, d
 		}
 	}

@@ -17,6 +17,7 @@ type Input struct {
 	Library skill.Tree // nil if the library has no such skill
 	Retired bool       // the library has retired the skill, whose last version is Library
 	Older   Older
+	Seen    skill.Tree // what took the place of the older files, if that is not Base
 }
 
 // Decide returns the tree that both should hold, which is nil if the skill
@@ -34,9 +35,12 @@ func Decide(in Input, blobs merge.Blobs) (skill.Tree, error) {
 	case in.Folder.Equal(in.Library):
 		return in.Library, nil
 	}
-	mine := in.Folder
+	mine, seen := in.Folder, in.Seen
+	if seen == nil {
+		seen = in.Base
+	}
 	for _, path := range slices.Sorted(maps.Keys(in.Older)) {
-		f, err := refresh(in.Older[path], in.Base.Get(path), mine.Get(path), blobs)
+		f, err := refresh(in.Older[path], seen.Get(path), mine.Get(path), blobs)
 		if err != nil {
 			return nil, err
 		}

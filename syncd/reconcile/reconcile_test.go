@@ -69,6 +69,7 @@ func TestDecide(t *testing.T) {
 		{name: "both append", older: []string{"a"}, base: "a,their_line", folder: "a,my_words", library: "a,their_line", want: "a,their_line,my_words"},
 		{name: "both append alike", older: []string{"a"}, base: "a,added_by_alice", folder: "a,added_by_bob", library: "a,added_by_alice", want: "a,added_by_alice,added_by_bob"},
 		{name: "a stale editor on the same line", older: []string{"a,b,c"}, base: "Y,b,Z", folder: "X,b,c", library: "Y,b,Z", want: conflict},
+		{name: "a stale editor on a deleted line", older: []string{"a,b,c"}, base: "b,c,Y", folder: "X,b,c", library: "b,c,Y", want: conflict},
 		{name: "a rewrite", older: []string{"a"}, base: "b,c,d", folder: "e", library: "b,c,d", want: "e"},
 		{name: "a word mended in a new line", older: []string{"a"}, base: "a,run_my_tests", folder: "a,run_the_tests", library: "a,run_my_tests", want: "a,run_the_tests"},
 	} {
