@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -94,6 +95,7 @@ type racer struct {
 	mode      rig.Mode
 	restartAt int        // the save after which the daemon comes back; 0 unless it is dead
 	started   chan error // nil unless it is starting
+	refused   int        // saves
 }
 
 func startRacers(t *testing.T, bucket *front.Server) (members []*racer) {
@@ -116,17 +118,34 @@ func startRacers(t *testing.T, bucket *front.Server) (members []*racer) {
 	return members
 }
 
-// save puts a token on a line, and returns the one that was there. The file stays open from the read
-// to the write: a stale buffer that differs on one line alone can't be told from a deliberate edit.
+// save puts a token on a line, and returns the one that was there.
 func (m *racer) save(t *testing.T, skill string, line int, token string) (replaced string) {
-	file, err := os.OpenFile(m.Claude.Join(skill+"/SKILL.md"), os.O_RDWR, 0)
-	rig.Check(t, err)
+	for {
+		// A mount refuses a write to a file that was opened in the instant of an update. The person saves again.
+		old, err := rewriteStep(m.Claude.Join(skill+"/SKILL.md"), line, token)
+		if !errors.Is(err, syscall.ESTALE) {
+			rig.Check(t, err)
+			return step(old, line)
+		}
+		time.Sleep(20 * time.Millisecond)
+		if m.refused++; m.refused > racedSaves/100 {
+			t.Fatalf("%s has had %d saves refused: %v", m.Name, m.refused, err)
+		}
+	}
+}
+
+// rewriteStep returns the text that it found. The file stays open from the read to the write,
+// since a stale buffer that differs on one line alone can't be told from a deliberate edit.
+func rewriteStep(path string, line int, words string) (string, error) {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return "", err
+	}
 	old, err := io.ReadAll(file)
-	rig.Check(t, err)
-	text := []byte(rig.WithStep(string(old), line, token))
-	_, err = file.WriteAt(text, 0) // it never gets shorter
-	rig.Check(t, errors.Join(err, file.Close()))
-	return step(string(old), line)
+	if err == nil {
+		_, err = file.WriteAt([]byte(rig.WithStep(string(old), line, words)), 0) // it never gets shorter
+	}
+	return string(old), errors.Join(err, file.Close())
 }
 
 func (m *racer) up() bool { return m.restartAt == 0 && m.started == nil }
