@@ -52,7 +52,7 @@ func (b *batch) renameConflict(from, to string) {
 // reject keeps unsent work that lost to the log.
 func (e *Engine) reject(space *group.Space, r *group.Rejected) error {
 	if r.Imported {
-		e.recordConflict(importedConflict(r))
+		e.recordConflict(importedConflict(r, !space.Head(r.Skill).Live()))
 		return nil
 	}
 	if r.BaseFiles == nil && space == e.library.group && e.library.isMerged(r.Skill) {

@@ -64,6 +64,7 @@ type Engine struct {
 	hidden    *hiddenList
 	exStrays  *cache.Table[skill.Tree] // by hash: strays that left their folder, and may come back under any name
 	conflicts *cache.Table[conflict]
+	undone    *cache.Table[[]upkeep.Problem] // by link
 	settings  *cache.Table[settings]
 	erasing   *cache.Table[erasure] // by hash
 
@@ -105,7 +106,7 @@ func Open(c *cache.Cache, opts Options) (*Engine, error) {
 }
 
 func (e *Engine) load() (err error) {
-	var errs [7]error
+	var errs [8]error
 	var personal *group.Space
 	e.settings, errs[0] = cache.OpenTable[settings](e.cache, "settings")
 	e.records, errs[1] = cache.OpenTable[folderRecord](e.cache, "folders")
@@ -113,7 +114,8 @@ func (e *Engine) load() (err error) {
 	e.hidden, errs[3] = loadHidden(e.opts.Home)
 	e.exStrays, errs[4] = cache.OpenTable[skill.Tree](e.cache, "ex-strays")
 	e.erasing, errs[5] = cache.OpenTable[erasure](e.cache, "erasing")
-	personal, errs[6] = group.Open(e.cache, "personal")
+	e.undone, errs[6] = cache.OpenTable[[]upkeep.Problem](e.cache, "undone")
+	personal, errs[7] = group.Open(e.cache, "personal")
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}

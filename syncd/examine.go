@@ -162,8 +162,12 @@ func (b *batch) admit(c *candidate) (ready bool, err error) {
 	}
 	c.private = header.Private || b.withheld[c.name]
 	deletes := c.from == "" && !c.moved && reconcile.OnlyDeletes(c.entry.Base, c.tree) && !c.tree.Equal(filesOf(b.library.head(c.name)))
-	if deletes && b.waited(c.dir, forDelete) < deletePatience {
-		b.later(c.dir, forDelete)
+	why, patience := forDelete, deletePatience
+	if b.opts.Brief { // it would never see the end of the longer wait
+		why, patience = forBriefDelete, briefPatience
+	}
+	if deletes && b.waited(c.dir, why) < patience {
+		b.later(c.dir, why)
 		return false, nil
 	}
 	return true, nil

@@ -120,24 +120,37 @@ func (k kept) repeatsLeak(ctx context.Context, v mirror.Version, tree skill.Tree
 
 // origins returns the versions that its author may have had. Unless the mirror knows
 // better, those are what it showed its clients, and their own.
-func (in incoming) origins(history []group.Change, since uint64) []skill.Tree {
+func (in incoming) origins(history []group.Change, since uint64) []group.Change {
 	if in.Origin != nil {
-		if trees := bases(history, in.Origin); len(trees) > 0 {
-			return trees
+		if found := bases(history, in.Origin); len(found) > 0 {
+			return found
 		}
 	}
 	return bases(history, func(c group.Change) bool { return c.Source.Mirror == in.source.Mirror || c.Seq > 0 && c.Seq <= since })
 }
 
-func bases(history []group.Change, had func(group.Change) bool) (trees []skill.Tree) {
+// base returns the version that it was most likely made from, or nil.
+func (in incoming) base(history []group.Change, since uint64, blobs skill.Blobs) (skill.Tree, error) {
+	origins := in.origins(history, since)
+	trees := make([]skill.Tree, len(origins))
+	for i, c := range origins {
+		trees[i] = c.Files
+	}
+	return merge.Nearest(trees, in.tree, blobs, func(i int) bool {
+		c := origins[i]
+		return in.Sequel || c.Source.Mirror == in.source.Mirror && (c.Author == in.Author || c.Author == mirror.Unknown)
+	})
+}
+
+func bases(history []group.Change, had func(group.Change) bool) (found []group.Change) {
 	for i, c := range history {
 		// A version in conflict is no base, or what is made from it would seem to merge.
 		agreed := !c.Aside || i+1 < len(history) && history[i+1].Merges(c)
 		if c.Files != nil && agreed && had(c) {
-			trees = append(trees, c.Files)
+			found = append(found, c)
 		}
 	}
-	return trees[max(0, len(trees)-maxOrigins):]
+	return found[max(0, len(found)-maxOrigins):]
 }
 
 func (k kept) recallOrigins(ctx context.Context, versions []incoming, since uint64) error {
@@ -151,9 +164,9 @@ func (k kept) recallOrigins(ctx context.Context, versions []incoming, since uint
 		return err
 	})
 	for _, v := range versions {
-		for _, tree := range v.origins(histories[v.Skill], since) {
+		for _, origin := range v.origins(histories[v.Skill], since) {
 			if err == nil || errors.Is(err, skill.ErrNoBlob) {
-				err = k.link.log.Recall(ctx, histories[v.Skill], tree)
+				err = k.link.log.Recall(ctx, histories[v.Skill], origin.Files)
 			}
 		}
 		delete(histories, v.Skill)
@@ -172,7 +185,7 @@ func (e *Engine) importVersion(space *group.Space, in incoming, since uint64) er
 	if len(history) == 0 && space.Len() >= skill.MaxSkills {
 		return skill.ErrTooManySkills
 	}
-	base, err := merge.Nearest(in.origins(history, since), in.tree, e.cache)
+	base, err := in.base(history, since, e.cache)
 	if err != nil {
 		return err
 	}

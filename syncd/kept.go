@@ -32,6 +32,25 @@ func (k kept) CatchUp(ctx context.Context) error { return k.engine.catchUp(ctx, 
 
 func (k kept) Active() bool { return k.link.active.Load() }
 
+func (k kept) Report(ctx context.Context, problems []upkeep.Problem) error {
+	return k.engine.do(ctx, func() error {
+		if len(problems) == 0 {
+			k.engine.undone.Delete(k.link.ID)
+		} else {
+			k.engine.undone.Put(k.link.ID, &problems)
+		}
+		return nil
+	})
+}
+
+// undoneOf returns the chores that a link's keeper last failed at, in this process or an earlier one.
+func (e *Engine) undoneOf(l *link) []upkeep.Problem {
+	if problems := e.undone.Get(l.ID); problems != nil {
+		return *problems
+	}
+	return nil
+}
+
 // Greet waits a little for the first import of a group that so far has only a mirror's own clients.
 func (e *Engine) Greet(ctx context.Context) {
 	unread, _ := call(ctx, e, func() (bool, error) {

@@ -89,6 +89,11 @@ func (e *Engine) leave(personal *group.Space, last *settings) error {
 			return err
 		}
 	}
+	for _, key := range e.conflicts.Keys() {
+		if e.conflicts.Get(key).Imported { // the other side is the group's business
+			e.conflicts.Delete(key)
+		}
+	}
 	old.group.Abandon() // it is personal now, and joining again must not send it
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"skillclaw/fs/skill"
 )
@@ -131,6 +132,11 @@ func (e *Engine) Push(ctx context.Context, names []string) error {
 				errs = append(errs, fmt.Errorf("%s/%s: %s", name, p.Hold.File, holdMessage(p)))
 			} else {
 				errs = append(errs, e.mayPush(name, nil))
+			}
+		}
+		for _, p := range e.undoneOf(e.farthest()) {
+			if slices.Contains(names, p.Skill) {
+				errs = append(errs, fmt.Errorf("%s is in the group's log, but %s", p.Skill, p.Message))
 			}
 		}
 		return errors.Join(errs...)

@@ -14,6 +14,8 @@ import (
 const (
 	// deletePatience is the wait of a change that only deletes files, which may be the start of deleting the skill.
 	deletePatience = 30 * time.Second
+	// briefPatience is that wait in an engine that lasts for one command.
+	briefPatience = time.Second
 	// savePatience is how long a file that is being written holds up the rest of its skill.
 	savePatience = 30 * time.Second
 	// settlePatience is how long it holds up a command.
@@ -29,6 +31,7 @@ const (
 	forSave cause = iota
 	forSeed
 	forDelete
+	forBriefDelete
 	forError
 	forPoll
 )
@@ -59,6 +62,8 @@ func (b *batch) later(dir string, why cause) {
 		delay = seedPatience - b.now.Sub(b.arrival)
 	case forDelete:
 		delay = deletePatience - waited
+	case forBriefDelete:
+		delay = briefPatience - waited
 	default:
 		delay = min(max(waited, 2*time.Second), 5*time.Minute)
 	}

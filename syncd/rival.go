@@ -10,8 +10,11 @@ import (
 )
 
 // importedConflict is for a version from a mirror that did not merge. It takes the place of its author's last.
-func importedConflict(r *group.Rejected) *conflict {
+func importedConflict(r *group.Rejected, removed bool) *conflict {
 	reason := fmt.Sprintf("a version by %s came through a mirror, and %s", r.Author, r.Reason)
+	if removed {
+		reason = fmt.Sprintf("%s edited it through a mirror, and it was removed here", r.Author)
+	}
 	return &conflict{Skill: r.Skill, ID: "by " + r.Author, Mine: r.Files, Shared: true, Imported: true, Reason: reason}
 }
 

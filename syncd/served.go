@@ -204,7 +204,7 @@ func (f *served) unsettled(now time.Time) bool {
 		return true
 	}
 	for _, r := range f.retries {
-		if r.why == forSeed || r.why == forSave && now.Sub(r.since) < settlePatience {
+		if r.why == forSeed || r.why == forBriefDelete || r.why == forSave && now.Sub(r.since) < settlePatience {
 			return true
 		}
 	}

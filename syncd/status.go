@@ -106,8 +106,8 @@ func (e *Engine) linkProblems(l *link) (problems []Problem) {
 	case l.silent(e.opts.Now()) > joinPatience:
 		problems = append(problems, Problem{l.Label, "the store is slow to answer, and changes wait here until it does"})
 	default:
-		for _, p := range l.keeper.Problems() {
-			problems = append(problems, Problem{strings.TrimSuffix(l.Label+"/skills/"+p.Where, "/skills/"), p.Message})
+		for _, p := range e.undoneOf(l) {
+			problems = append(problems, Problem{strings.TrimSuffix(l.Label+"/skills/"+p.Skill, "/skills/"), p.Message})
 		}
 	}
 	for _, fault := range l.space.Faults() {

@@ -102,7 +102,7 @@ func (x *Exchange) read(ctx context.Context, r *Result) (err error) {
 
 func (x *Exchange) write(ctx context.Context, r *Result) error {
 	if x.probe {
-		if err := x.log.checkCreate(ctx); err != nil {
+		if err := x.log.probe(ctx); err != nil {
 			return err
 		}
 		r.probed = true

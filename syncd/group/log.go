@@ -14,6 +14,7 @@ import (
 type Log struct {
 	Store    store.Store
 	Prefix   string
+	Kind     string         // of the space; nothing is written to a log of another kind
 	Contents cache.Contents // where the files that it reads go, and those that it writes come from
 }
 
@@ -123,18 +124,4 @@ func (l Log) Recall(ctx context.Context, history []Change, files skill.Tree) err
 		return skill.ErrNoBlob
 	}
 	return nil
-}
-
-// checkCreate refuses a store that would let one commit overwrite another.
-func (l Log) checkCreate(ctx context.Context) error {
-	for range 2 {
-		err := l.Store.Create(ctx, l.Prefix+"/probe", fmt.Appendf(nil, "{\"format\":%d}\n", format))
-		if errors.Is(err, store.ErrExists) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return errors.New("the store overwrites an object that it was told only to create, so it could lose commits")
 }

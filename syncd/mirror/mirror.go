@@ -69,13 +69,16 @@ type Log interface {
 	Import(ctx context.Context, versions []Version) (refused map[int]error, err error)
 }
 
+// Unknown is the author of a version for which a mirror names none.
+const Unknown = "unknown"
+
 // Version is a skill as someone put it in a mirror. None of it is trusted.
 type Version struct {
 	Skill    string
 	ID       string            // the mirror's name for this content of the skill
 	Files    map[string][]byte // by path
 	Category string            // optional
-	Author   string
+	Author   string            // or Unknown
 	Time     time.Time
 	Reason   string
 	Sequel   bool // it is known to derive from the skill of its name, however little they share

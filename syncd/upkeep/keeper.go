@@ -9,7 +9,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"skillclaw/syncd/group"
@@ -38,6 +39,8 @@ type Space interface {
 	Import(ctx context.Context, mirror string, since uint64, versions []mirror.Version) (map[int]error, error)
 	// Active reports whether the space has changed lately.
 	Active() bool
+	// Report replaces the list of the chores that can't be done.
+	Report(ctx context.Context, problems []Problem) error
 }
 
 // Options describe the chores of one space.
@@ -61,14 +64,17 @@ type Keeper struct {
 	state       state         // as last read or written
 	behindSince time.Time     // when chores were first seen waiting for someone else
 	announced   time.Time
+	problems    []Problem
+	reported    bool
 
-	mu       sync.Mutex
-	own      uint64 // our last commit
-	problems []Problem
+	own atomic.Uint64 // our last commit
 }
 
 // Problem is a chore that could not be done.
-type Problem struct{ Where, Message string }
+type Problem struct {
+	Skill   string `json:"skill,omitempty"`
+	Message string `json:"message"`
+}
 
 // New returns a keeper, which does nothing until it is run.
 func New(opts Options, log group.Log, space Space, device string, logger *slog.Logger) *Keeper {
@@ -80,20 +86,11 @@ func New(opts Options, log group.Log, space Space, device string, logger *slog.L
 
 // Sent tells the keeper that this member has made a commit.
 func (k *Keeper) Sent(seq uint64) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.own = seq
+	k.own.Store(seq)
 	select {
 	case k.sent <- struct{}{}:
 	default:
 	}
-}
-
-// Problems returns what the last look found wrong.
-func (k *Keeper) Problems() []Problem {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.problems
 }
 
 // Run looks for chores until ctx ends.
@@ -167,9 +164,9 @@ func (k *Keeper) look(ctx context.Context, urgent bool) (time.Duration, error) {
 	if err != nil && !errors.Is(err, lease.ErrHeld) && !errors.Is(err, errReadOnly) && ctx.Err() == nil {
 		problems = append(problems, Problem{Message: err.Error()})
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.problems = problems
+	if !k.reported || !slices.Equal(problems, k.problems) {
+		k.problems, k.reported = problems, k.space.Report(ctx, problems) == nil
+	}
 	return min(time.Duration(k.state.TookMS)*time.Millisecond, longestWait), err
 }
 
@@ -220,7 +217,5 @@ func (k *Keeper) due(s survey, urgent bool) bool {
 
 // owes reports whether one of this member's own commits has chores left.
 func (k *Keeper) owes(s survey) bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.own > k.state.Seq && k.state.behind(s, k.opts.Packs)
+	return k.own.Load() > k.state.Seq && k.state.behind(s, k.opts.Packs)
 }

@@ -112,7 +112,7 @@ func (st state) problems(mirrors []mirror.Mirror) (problems []Problem) {
 	}
 	for _, m := range mirrors {
 		for _, p := range st.Mirrors[m.Name()].Problems {
-			problems = append(problems, Problem{Where: p.Skill, Message: fmt.Sprintf("in the %s mirror: %s", m.Name(), p.Message)})
+			problems = append(problems, Problem{Skill: p.Skill, Message: fmt.Sprintf("in the %s mirror: %s", m.Name(), p.Message)})
 		}
 	}
 	return problems

@@ -54,7 +54,7 @@ func newHistory(b *testing.B) *history {
 	b.Cleanup(func() { rig.Check(b, h.cache.Close()) })
 	h.space, err = group.Open(h.cache, groupID)
 	rig.Check(b, err)
-	h.log = group.Log{Store: local.Store(h.dir), Prefix: groupID, Contents: h.cache.Stored}
+	h.log = group.Log{Store: local.Store(h.dir), Prefix: groupID, Kind: "group", Contents: h.cache.Stored}
 	h.packs = &packMeter{Store: h.log.Store}
 	h.packer = h.keeper(h.packs)
 	return h
@@ -143,6 +143,8 @@ type soleWriter struct{ space *group.Space }
 func (s soleWriter) With(_ context.Context, fn func(*group.Space) error) error { return fn(s.space) }
 func (soleWriter) CatchUp(context.Context) error                               { return nil }
 func (soleWriter) Active() bool                                                { return true }
+
+func (soleWriter) Report(context.Context, []upkeep.Problem) error { return nil }
 
 func (soleWriter) Import(context.Context, string, uint64, []mirror.Version) (map[int]error, error) {
 	return nil, errors.New("the mirror has a version that the log never had")

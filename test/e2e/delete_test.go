@@ -176,3 +176,14 @@ func TestAHiddenSkillNeverClaimsTheNextSkillOfItsOldName(t *testing.T) {
 		wantWithheld(t, ann, store, "My private note.")
 	})
 }
+
+func TestADeletedFileIsSentWithNoDaemon(t *testing.T) {
+	t.Parallel()
+	ann, bob, _ := team(t, rig.Plain)
+	ann.Claude.Write("deploy/notes.txt", "To be deleted.")
+	share(ann, bob, "deploy")
+	ann.Stop()
+	ann.Claude.Remove("deploy/notes.txt")
+	relay(ann, bob)
+	bob.Claude.WantNo("deploy/notes.txt")
+}

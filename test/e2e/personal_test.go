@@ -79,3 +79,16 @@ func TestThePersonalSpaceIsNotPutInTheGroupsStoreByAccident(t *testing.T) {
 	m.MustRun("config", "personal.group_id", "team")
 	wantText(t, m.Fail("mount", "--daemon"), "personal.group_id")
 }
+
+func TestThePersonalSpaceIsNotPutInTheLogOfAGroupThatWasLeft(t *testing.T) {
+	t.Parallel()
+	ann, bob, store := team(t, rig.Plain)
+	share(ann, bob, "deploy")
+	bob.MustRun("group", "leave")
+	diary := seed(bob, "diary")
+	bob.Stop()
+	bob.MustRun("config", "personal.local_root", store.Path)
+	bob.MustRun("config", "personal.group_id", "team")
+	wantText(t, bob.Fail("skills", "sync"), "holds a group space")
+	wantNoTrace(t, store, step(diary, 1))
+}

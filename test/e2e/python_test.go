@@ -123,8 +123,7 @@ func TestPythonPushesMergeWithOurEdit(t *testing.T) {
 func TestAPythonPushToTheSameLineKeepsBothSides(t *testing.T) {
 	ann, pat, _ := mixedTeam(t)
 	first := seed(ann, "deploy")
-	// A push names no base. Pat's line shows that it was made from the first version, not from Ann's.
-	theirs := rig.WithStep(first, 4, step(first, 4)+" From Pat.")
+	theirs := rig.WithStep(first, 4, "From Pat.")
 	ours := ann.Claude.Edit("deploy", 4, "From Ann.")
 	ann.Sync()
 	pat.push("deploy", pythonDoc(theirs))
@@ -135,6 +134,27 @@ func TestAPythonPushToTheSameLineKeepsBothSides(t *testing.T) {
 	wantConflicts(t, ann, "deploy")
 	wantText(t, ann.MustRun("skills", "diff", "deploy"), "From Pat.", "From Ann")
 	pat.wantStill(ann)
+}
+
+func TestAPythonPushThatBuildsOnALineIsNoConflict(t *testing.T) {
+	ann, pat, _ := mixedTeam(t)
+	first := seed(ann, "deploy")
+	ann.Claude.Edit("deploy", 4, "Wait for a minute.")
+	ann.Sync()
+	for _, words := range []string{"Wait for a minute. Then look.", "Pat changes his own mind."} {
+		pat.push("deploy", pythonDoc(rig.WithStep(first, 4, words)))
+		ann.Sync()
+		ann.Codex.Want("deploy/SKILL.md", rig.WithStep(first, 4, words))
+	}
+	wantCalm(t, ann)
+}
+
+func TestARefusedPythonEntryIsListedWithNoDaemon(t *testing.T) {
+	ann, pat, _ := mixedTeam(t)
+	ann.Stop()
+	pat.push("broken", pythonDoc("No front matter."))
+	wantText(t, ann.MustRun("skills", "pull"), "1 problem")
+	wantText(t, ann.MustRun("status"), "broken", "front matter")
 }
 
 func TestAnUnrelatedPythonSkillOfOneNameReplacesNothing(t *testing.T) {

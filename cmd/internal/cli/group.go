@@ -140,7 +140,8 @@ func join(ctx context.Context, background bool) error {
 	if err != nil {
 		return err
 	}
-	if running() {
+	resident := running()
+	if resident {
 		_, err = daemon.Reload.Call(ctx, daemon.Dial, control.None{})
 	} else if background {
 		if err = spawn(home); err == nil {
@@ -151,6 +152,9 @@ func join(ctx context.Context, background bool) error {
 		return err
 	}
 	s, err := syncNow(ctx)
+	if err != nil && resident {
+		return fmt.Errorf("the group is saved, but: %w\nThe daemon does not see this shell's variables; `skillclaw stop` and `skillclaw mount --daemon` give it them", err)
+	}
 	next := ""
 	if !s.Running {
 		next = "\n`skillclaw mount --daemon` keeps your folders in sync."

@@ -88,7 +88,7 @@ func (p *pass) candidates(ctx context.Context) (all []*candidate, err error) {
 }
 
 func (p *pass) newCandidate(name string, r record) *candidate {
-	v := mirror.Version{Skill: name, ID: r.id(), Author: "unknown", Reason: cmp.Or(reasons[r.Action], "imported from the Python SkillClaw")}
+	v := mirror.Version{Skill: name, ID: r.id(), Author: mirror.Unknown, Reason: cmp.Or(reasons[r.Action], "imported from the Python SkillClaw")}
 	if r.Action != actionPush && reasons[r.Action] != "" {
 		v.Author, v.Sequel = evolveServer, r.Action != actionCreate
 		v.Partial = len(r.files()) == 1

@@ -63,7 +63,7 @@ func (l *memoryLog) Import(_ context.Context, versions []mirror.Version) (map[in
 		if slices.ContainsFunc(l.history[v.Skill], func(old group.Change) bool { return old.Source == c.Source }) {
 			continue
 		}
-		base, err := merge.Nearest(l.origins(v), c.Files, l)
+		base, err := merge.Nearest(l.origins(v), c.Files, l, func(int) bool { return false })
 		if err != nil {
 			return nil, err
 		}
