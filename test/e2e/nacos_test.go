@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"skillclaw/test/fake/nacos"
@@ -29,10 +30,15 @@ func newNacosTeam(t *testing.T, opts nacos.Options, settings ...string) nacosTea
 }
 
 func withAndWithoutSharedLog(t *testing.T, test func(*testing.T, nacosTeam)) {
+	onServer(t, nacos.Options{}, test)
+}
+
+// onServer runs a test with and without a shared log.
+func onServer(t *testing.T, opts nacos.Options, test func(*testing.T, nacosTeam)) {
 	t.Parallel()
-	t.Run("own logs", func(t *testing.T) { test(t, newNacosTeam(t, nacos.Options{})) })
+	t.Run("own logs", func(t *testing.T) { test(t, newNacosTeam(t, opts)) })
 	t.Run("shared log", func(t *testing.T) {
-		test(t, newNacosTeam(t, nacos.Options{}, "backend", "local", "local_root", rig.TempDir(t).Path, "group_id", "team"))
+		test(t, newNacosTeam(t, opts, "backend", "local", "local_root", rig.TempDir(t).Path, "group_id", "team"))
 	})
 }
 
@@ -54,7 +60,7 @@ func (n nacosTeam) wantStill(members ...*rig.Machine) {
 			m.Sync()
 			state += fmt.Sprintln(m.Name, "has", len(m.Log("deploy")), "versions")
 		}
-		return state + fmt.Sprintln(n.Writes(), "writes,", n.Requests("GET /version/download"), "downloads")
+		return state + fmt.Sprintln(n.Writes(), "writes,", n.Downloads(), "downloads")
 	}
 	round()
 	wantEqual(n.t, "a later round of syncs", round(), round())
@@ -118,6 +124,42 @@ func TestEditsMergeThroughNacos(t *testing.T) {
 		}
 		wantText(t, n.Skill("deploy").Latest()["SKILL.md"], "From Ann.", "From Bob.", "From Python.")
 	})
+}
+
+func TestEditsMergeThroughAPlainNacosThatRewritesYAML(t *testing.T) {
+	onServer(t, nacos.Options{YAML: true, Lacks: nacos.Unessential}, func(t *testing.T, n nacosTeam) {
+		ann, bob := n.join("ann"), n.join("bob")
+		text := strings.Replace(rig.Skill("deploy"), "---\n", "---\n# Ask ops first.\nversion: 1.0\ntags: [a, 'b']\n", 1)
+		ann.Claude.Write("deploy/SKILL.md", text)
+		relay(ann, bob)
+		n.wantStill(ann, bob)
+		n.WantVersions("deploy", "0.0.1 online")
+
+		pulled := n.Skill("deploy").Latest()
+		ann.Claude.Edit("deploy", 2, "From Ann.")
+		bob.Claude.Edit("deploy", 6, "From Bob.")
+		relay(bob, ann)
+		n.edit("deploy", pulled, 10, "From Python.")
+		n.wantStill(ann, bob)
+		ann.Claude.Want("deploy/SKILL.md", rig.WithStep(rig.WithStep(rig.WithStep(text, 2, "From Ann."), 6, "From Bob."), 10, "From Python."))
+		wantText(t, bob.Claude.Read("deploy/SKILL.md"), "From Ann.", "From Bob.", "From Python.")
+		wantCalm(t, ann)
+		wantCalm(t, bob)
+	})
+}
+
+func TestAPurgeThatNacosHasNoRouteForDoesNotFailLaterSyncs(t *testing.T) {
+	n := newNacosTeam(t, nacos.Options{Lacks: nacos.Unessential})
+	ann, bob := n.join("ann"), n.join("bob")
+	share(ann, bob, "deploy")
+	ann.Claude.Edit("deploy", 2, "The door code is marmalade.")
+	ann.Sync()
+	ann.Claude.Edit("deploy", 2, "Ask for the door code.")
+	ann.Sync()
+	ann.Run("skills", "purge", "deploy", "2", "--yes") // it fails unless the daemon's own pass came first
+	awaitProblem(t, ann, "", "delete the skill in its console")
+	share(ann, bob, "other")
+	wantEqual(t, "attempts to delete", n.Requests("DELETE /"), 1)
 }
 
 func TestAConflictThroughNacosWaitsForItsMember(t *testing.T) {

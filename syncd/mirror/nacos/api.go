@@ -2,7 +2,6 @@ package nacos
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 
 	"skillclaw/fs/skill"
@@ -19,101 +17,11 @@ import (
 
 const (
 	skillsPath = "/v3/admin/ai/skills"
+	clientPath = "/v3/client/ai/skills"
 	pageSize   = 100
 	maxListed  = 200 // versions in a detail
 
-	statusDraft     = "draft"
-	statusReviewing = "reviewing"
-	statusReviewed  = "reviewed"
-	statusOnline    = "online"
-	statusOffline   = "offline"
-
-	verdictApproved = "APPROVED"
-	verdictRejected = "REJECTED"
-
-	scopePublic = "PUBLIC"
 )
-
-// summary is a skill as it is listed. The zero summary stands for an absent one.
-type summary struct {
-	Name      string            `json:"name"`
-	Enabled   bool              `json:"enable"`
-	Scope     string            `json:"scope"`
-	Labels    map[string]string `json:"labels"`
-	Editing   string            `json:"editingVersion"`
-	Reviewing string            `json:"reviewingVersion"`
-	Online    int               `json:"onlineCnt"`
-	Updated   int64             `json:"updateTime"`
-}
-
-// working is the number of the version that is not published yet, if there is one.
-func (s summary) working() string { return cmp.Or(s.Reviewing, s.Editing) }
-
-// fingerprint changes when the skill does.
-func (s summary) fingerprint() string {
-	if s.working() != "" {
-		// Counting a download may touch the skill, and a draft is downloaded whenever it is looked at.
-		s.Updated = 0
-	}
-	return skill.Sum(fmt.Appendf(nil, "%v", s)).String()[:16]
-}
-
-// detail is a skill with its versions, oldest first.
-type detail struct {
-	summary
-	Versions []version `json:"versions"`
-}
-
-type version struct {
-	Number   string `json:"version"`
-	Status   string `json:"status"`
-	Author   string `json:"author"`
-	Message  string `json:"commitMsg"`
-	Created  int64  `json:"createTime"`          // in milliseconds
-	Pipeline string `json:"publishPipelineInfo"` // JSON
-}
-
-// find returns a version, or the zero version.
-func (d detail) find(number string) version {
-	if i := d.index(number); i >= 0 {
-		return d.Versions[i]
-	}
-	return version{}
-}
-
-// newest returns the working version, or else the last that was made.
-func (d detail) newest() version {
-	if d.working() != "" || len(d.Versions) == 0 {
-		return d.find(d.working())
-	}
-	return d.Versions[len(d.Versions)-1]
-}
-
-func (d detail) index(number string) int {
-	return slices.IndexFunc(d.Versions, func(v version) bool { return v.Number == number })
-}
-
-// verdict is the state of the version's last review, if it had one.
-func (v version) verdict() string {
-	var review struct{ Status string }
-	if v.Status == statusOnline || json.Unmarshal([]byte(v.Pipeline), &review) != nil {
-		return ""
-	}
-	return review.Status
-}
-
-// stage differs after an unpublished version has been back to draft and so may have been edited.
-func (v version) stage() string {
-	if v.Status == statusOnline || v.Status == statusOffline {
-		return ""
-	}
-	return v.Status + " " + skill.Sum([]byte(v.Pipeline)).String()[:8]
-}
-
-// inReview reports whether the review is still running. One that has only just begun has no verdict at all.
-func (v version) inReview() bool {
-	return v.Status == statusReviewing && v.verdict() != verdictApproved && v.verdict() != verdictRejected
-}
 
 type page struct {
 	Total *int      `json:"totalCount"`
@@ -123,8 +31,8 @@ type page struct {
 func (c *client) page(ctx context.Context, number, size int) (p page, err error) {
 	err = c.get(ctx, "/list", url.Values{"pageNo": {strconv.Itoa(number)}, "pageSize": {strconv.Itoa(size)}}, &p)
 	switch {
-	case refused(err, http.StatusNotFound) || err == nil && p.Total == nil:
-		return p, fmt.Errorf("%s has no skill registry; it takes Nacos 3.2 or later, and the address usually ends in /nacos", c.opts.Server)
+	case refused(err, http.StatusNotFound) || lacksRoute(err) || err == nil && p.Total == nil && p.Items == nil:
+		return p, fmt.Errorf("%s has no skill registry at GET %s/list; it takes Nacos 3.2 or later, and the address usually ends in /nacos", c.opts.Server, skillsPath)
 	case refused(err, http.StatusUnauthorized, http.StatusForbidden):
 		return p, fmt.Errorf("%w; check sharing.nacos_username and sharing.nacos_password, or sharing.nacos_access_token", err)
 	}
@@ -142,7 +50,7 @@ func (c *client) list(ctx context.Context) (map[string]summary, error) {
 		for _, s := range p.Items {
 			listed[s.Name] = s
 		}
-		if count += len(p.Items); count >= *p.Total || len(p.Items) == 0 {
+		if count += len(p.Items); p.Total != nil && count >= *p.Total || len(p.Items) == 0 {
 			return listed, nil
 		}
 	}
@@ -150,20 +58,43 @@ func (c *client) list(ctx context.Context) (map[string]summary, error) {
 }
 
 // detail returns the zero detail for a skill that is absent, or hidden from this account.
-func (c *client) detail(ctx context.Context, name string) (d detail, err error) {
-	err = c.get(ctx, "", url.Values{"skillName": {name}}, &d)
-	if refused(err, http.StatusNotFound) {
+func (c *client) detail(ctx context.Context, name string) (detail, error) {
+	var d *detail
+	switch err := c.get(ctx, "", url.Values{"skillName": {name}}, &d); {
+	case err != nil && !refused(err, http.StatusNotFound):
+		return detail{}, err
+	case d == nil:
 		return detail{}, nil
 	}
-	slices.SortFunc(d.Versions, func(a, b version) int {
-		return cmp.Or(cmp.Compare(a.Created, b.Created), compareNumbers(a.Number, b.Number))
-	})
-	return d, err
+	d.Name = name
+	d.complete()
+	return *d, nil
 }
 
-func (c *client) download(ctx context.Context, name, number string) ([]byte, error) {
-	query := url.Values{"namespaceId": {c.opts.Namespace}, "skillName": {name}, "version": {number}}
-	return c.do(ctx, request{method: http.MethodGet, path: skillsPath + "/version/download", query: query, transfer: true, safe: true})
+// errHidden is for a version that is listed but not handed out. Some servers hand out only what is online.
+var errHidden = errors.New("this Nacos does not hand it out")
+
+func (c *client) download(ctx context.Context, name string, of version) (archive []byte, err error) {
+	from := func(path, nameKey string) bool {
+		query := url.Values{"namespaceId": {c.opts.Namespace}, nameKey: {name}, "version": {of.Number}}
+		archive, err = c.do(ctx, request{method: http.MethodGet, path: path, query: query, transfer: true, safe: true})
+		return !refused(err, http.StatusNotFound) && !lacksRoute(err)
+	}
+	if of.Status == statusOnline && from(clientPath, "name") || from(skillsPath+"/version/download", "skillName") {
+		return archive, err
+	}
+	if of.Status == statusOnline {
+		return nil, problem{fmt.Errorf("%w at GET %s", errHidden, clientPath)}
+	}
+	return nil, problem{fmt.Errorf("%w at GET %s/version/download", errHidden, skillsPath)}
+}
+
+// byHand says what to do instead, if err is for a route that the server lacks.
+func byHand(err error, format string, args ...any) error {
+	if !lacksRoute(err) {
+		return err
+	}
+	return problem{fmt.Errorf("%w; this server lacks that route, so %s in its console", err, fmt.Sprintf(format, args...))}
 }
 
 // upload makes a draft. Unless it may overwrite one, it fails if the skill has a working version.
@@ -196,7 +127,8 @@ func (c *client) publish(ctx context.Context, name, number string, updateLatest 
 
 // redraft makes a draft of a reviewed version.
 func (c *client) redraft(ctx context.Context, name, number string) error {
-	return c.write(ctx, http.MethodPost, "/redraft", name, url.Values{"version": {number}})
+	err := c.write(ctx, http.MethodPost, "/redraft", name, url.Values{"version": {number}})
+	return byHand(err, "delete the rejected version %s", number)
 }
 
 // label points one label at a version. The call replaces them all, so it takes the skill's others.
@@ -208,7 +140,8 @@ func (c *client) label(ctx context.Context, s summary, label, number string) err
 	if err != nil {
 		return err
 	}
-	return c.write(ctx, http.MethodPut, "/labels", s.Name, url.Values{"labels": {string(text)}})
+	err = c.write(ctx, http.MethodPut, "/labels", s.Name, url.Values{"labels": {string(text)}})
+	return byHand(err, "point the label %s at version %s", label, number)
 }
 
 // enable puts a whole skill online or takes it offline.
@@ -217,19 +150,19 @@ func (c *client) enable(ctx context.Context, name string, online bool) error {
 	if online {
 		route = "/online"
 	}
-	return c.write(ctx, http.MethodPost, route, name, url.Values{"scope": {"skill"}})
+	return byHand(c.write(ctx, http.MethodPost, route, name, url.Values{"scope": {"skill"}}), "set the skill %s", route[1:])
 }
 
 func (c *client) makePublic(ctx context.Context, name string) error {
-	return c.write(ctx, http.MethodPut, "/scope", name, url.Values{"scope": {scopePublic}})
+	return byHand(c.write(ctx, http.MethodPut, "/scope", name, url.Values{"scope": {scopePublic}}), "make the skill public")
 }
 
 func (c *client) deleteDraft(ctx context.Context, name string) error {
-	return c.write(ctx, http.MethodDelete, "/draft", name, url.Values{})
+	return byHand(c.write(ctx, http.MethodDelete, "/draft", name, url.Values{}), "delete the draft")
 }
 
 func (c *client) deleteSkill(ctx context.Context, name string) error {
-	return c.write(ctx, http.MethodDelete, "", name, url.Values{})
+	return byHand(c.write(ctx, http.MethodDelete, "", name, url.Values{}), "delete the skill")
 }
 
 func (c *client) get(ctx context.Context, route string, query url.Values, data any) error {
@@ -259,14 +192,14 @@ func (c *client) call(ctx context.Context, req request, data any) error {
 	}
 	switch err := json.Unmarshal(reply, &envelope); {
 	case err != nil || envelope.Code == nil:
-		return fmt.Errorf("the reply from %s is not from Nacos; the address usually ends in /nacos", c.opts.Server)
+		return fmt.Errorf("the reply from %s to %s is not from Nacos; the address usually ends in /nacos", c.opts.Server, req.route())
 	case *envelope.Code != 0 && *envelope.Code != http.StatusOK:
-		return &refusal{http.StatusInternalServerError, fmt.Sprintf("error code %d", *envelope.Code)}
+		return &refusal{req.route(), http.StatusInternalServerError, *envelope.Code, fmt.Sprintf("error code %d", *envelope.Code)}
 	case data == nil:
 		return nil
 	}
 	if err := json.Unmarshal(envelope.Data, data); err != nil {
-		return fmt.Errorf("read from Nacos at %s: %w", c.opts.Server, err)
+		return fmt.Errorf("read from Nacos at %s (%s): %w", c.opts.Server, req.route(), err)
 	}
 	return nil
 }

@@ -12,10 +12,11 @@ import (
 
 // bundle is a downloaded version, as near as can be to what its author had.
 type bundle struct {
-	files  map[string][]byte
-	tree   skill.Tree
-	stored document // as Nacos has it
-	stamp  stamp
+	files   map[string][]byte
+	tree    skill.Tree
+	stored  document // as Nacos has it
+	stamp   stamp
+	meaning string
 }
 
 func openBundle(name string, archive []byte) (*bundle, error) {
@@ -41,7 +42,21 @@ func openBundle(name string, archive []byte) (*bundle, error) {
 		b.tree = append(b.tree, skill.File{Path: path, Hash: skill.Sum(data), Size: int64(len(data))})
 	}
 	b.tree = skill.NewTree(b.tree)
+	b.meaning = meaningOf(doc, b.tree)
 	return b, nil
+}
+
+// intact reports whether the bundle is still the upload that its stamp describes.
+func (b *bundle) intact() bool {
+	return b.stamp.content == contentOf(b.tree) || !b.stored.commented() && b.stamp.meaning == b.meaning
+}
+
+// content is that of the author's own files, however Nacos has laid them out.
+func (b *bundle) content() string {
+	if b.intact() {
+		return b.stamp.content
+	}
+	return contentOf(b.tree)
 }
 
 // bare returns a tree without its execute bits, which Nacos does not keep.
@@ -72,7 +87,7 @@ func (b *bundle) mend(head skill.Tree, blobs skill.Blobs) (files map[string][]by
 		switch old, ok := logged(f.Path); {
 		case ok && !utf8.Valid(old):
 			files[f.Path] = old
-		case b.stamp.content != contentOf(b.tree) && !bytes.Equal(old, data) && bytes.IndexByte(data, 0) >= 0:
+		case !b.intact() && !bytes.Equal(old, data) && bytes.IndexByte(data, 0) >= 0:
 			lost = append(lost, f.Path)
 			delete(files, f.Path)
 		}

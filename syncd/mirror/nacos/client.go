@@ -11,11 +11,8 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"skillclaw/fs/skill"
 )
@@ -30,20 +27,6 @@ const (
 
 	formType = "application/x-www-form-urlencoded"
 )
-
-// refusal is an error reply from Nacos.
-type refusal struct {
-	status  int
-	message string
-}
-
-func (r *refusal) Error() string { return fmt.Sprintf("Nacos answered %d: %s", r.status, r.message) }
-
-// refused reports whether err is a refusal with one of the statuses.
-func refused(err error, statuses ...int) bool {
-	r, ok := errors.AsType[*refusal](err)
-	return ok && slices.Contains(statuses, r.status)
-}
 
 // client makes authenticated requests. Any goroutine may use it.
 type client struct {
@@ -69,6 +52,8 @@ type request struct {
 	transfer     bool // it carries a skill, one way or the other
 	safe         bool // repeating it does no harm
 }
+
+func (r request) route() string { return r.method + " " + r.path }
 
 // do sends a request, and again with a new token if the token is refused.
 func (c *client) do(ctx context.Context, req request) ([]byte, error) {
@@ -97,9 +82,12 @@ func (c *client) authorize(ctx context.Context, stale string) (string, error) {
 	form := url.Values{"username": {c.opts.Username}, "password": {c.opts.Password}}
 	req := request{method: http.MethodPost, path: "/v3/auth/user/login", contentType: formType, body: []byte(form.Encode()), safe: true}
 	reply, err := c.retry(ctx, req, "")
-	if refused(err, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented) {
+	if first := err; errors.As(err, new(*refusal)) {
+		// Any refusal may mean that the route is unknown, since a server can guard those too.
 		req.path = "/v1/auth/login"
-		reply, err = c.retry(ctx, req, "")
+		if reply, err = c.retry(ctx, req, ""); lacksRoute(err) {
+			err = first
+		}
 	}
 	if err != nil {
 		// Not wrapped: a refused login is not a refusal of the request that needed it.
@@ -116,7 +104,7 @@ func (c *client) authorize(ctx context.Context, stale string) (string, error) {
 	err = json.Unmarshal(reply, &login)
 	granted := cmp.Or(login.grant, login.Data)
 	if err != nil || granted.Token == "" {
-		return "", fmt.Errorf("log in as %s: the reply from %s has no token", c.opts.Username, c.opts.Server)
+		return "", fmt.Errorf("log in as %s: the reply from %s to %s has no token", c.opts.Username, c.opts.Server, req.route())
 	}
 	c.token, c.renewAt = granted.Token, time.Time{}
 	if granted.Life > 0 {
@@ -165,35 +153,23 @@ func (c *client) send(ctx context.Context, req request, token string) ([]byte, e
 	}
 	if token != "" {
 		r.Header.Set("Authorization", "Bearer "+token)
+		r.Header["accessToken"] = []string{token} // some servers read only this, spelled so
 	}
 	resp, err := c.http.Do(r)
 	if err != nil {
-		return nil, fmt.Errorf("can't reach Nacos at %s: %w", c.opts.Server, cmp.Or(errors.Unwrap(err), err))
+		return nil, fmt.Errorf("can't reach Nacos at %s (%s): %w", c.opts.Server, req.route(), cmp.Or(errors.Unwrap(err), err))
 	}
 	defer resp.Body.Close()
 	reply, err := io.ReadAll(io.LimitReader(resp.Body, limit+1))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("read from Nacos at %s: %w", c.opts.Server, err)
+		return nil, fmt.Errorf("read from Nacos at %s (%s): %w", c.opts.Server, req.route(), err)
 	case resp.StatusCode/100 == 3:
-		return nil, &refusal{resp.StatusCode, "a redirect, which is not followed; set sharing.nacos_server to the final address"}
+		return nil, &refusal{req.route(), resp.StatusCode, 0, "a redirect, which is not followed; set sharing.nacos_server to the final address"}
 	case resp.StatusCode != http.StatusOK:
-		return nil, c.refusal(resp.StatusCode, reply, token)
+		return nil, c.refusal(req, resp.StatusCode, reply, token)
 	case int64(len(reply)) > limit:
-		return nil, fmt.Errorf("the reply from Nacos is too long: %w", skill.ErrTooLarge)
+		return nil, fmt.Errorf("the reply from Nacos to %s is too long: %w", req.route(), skill.ErrTooLarge)
 	}
 	return reply, nil
-}
-
-// refusal quotes an error reply, less any secret that it echoes.
-func (c *client) refusal(status int, reply []byte, token string) error {
-	var body struct{ Message, Data string }
-	_ = json.Unmarshal(reply, &body) // a gateway's reply is not JSON, and its status says enough
-	message := cmp.Or(body.Data, body.Message, http.StatusText(status))
-	for _, secret := range []string{token, c.opts.Password, url.QueryEscape(c.opts.Password)} {
-		if secret != "" {
-			message = strings.ReplaceAll(message, secret, "[redacted]")
-		}
-	}
-	return &refusal{status, fmt.Sprintf("%.300s", strings.Join(strings.FieldsFunc(message, unicode.IsControl), " "))}
 }

@@ -2,7 +2,6 @@ package nacos
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,24 +18,32 @@ import (
 //	#skillclaw: version: 1.0
 //	metadata:
 //	  "version": 2 #skillclaw
-//	#skillclaw uploaded 0.0.4 <content> <change> <base>
+//	skillclaw-upload: 0.0.4/<content>/<meaning>/<change>/<base> #skillclaw
 //
-// They are in the file so that they survive an edit by any other client.
+// They are in the file so that they survive an edit by any other client. The stamp is a
+// field, so it also survives a server that writes the YAML anew; its comment then doesn't.
 const (
 	savedPrefix  = "#skillclaw: "
 	markedSuffix = " #skillclaw"
 	unnamedLine  = "#skillclaw unnamed"
 	noBase       = "-"
-	stampFormat  = "#skillclaw uploaded %s %s %s %s"
+	stampKey     = "skillclaw-upload"
 )
 
 // stamp says what an upload was. Other clients carry it into their own uploads, where it no longer fits.
 type stamp struct {
 	number  string // that it asked for
 	content string
+	meaning string
 	change  string // in the uploader's log
 	base    string // the content that it follows, or noBase
 }
+
+func (s stamp) line() string {
+	return stampKey + ": " + strings.Join([]string{s.number, s.content, s.meaning, s.change, s.base}, "/") + markedSuffix
+}
+
+var stampField = regexp.MustCompile(`\n["']?` + stampKey + `["']?:\s+["']?([^/\s"']+)/(\w+)/(\w+)/(\w+)/([\w-]+).*`)
 
 // document is a normalized SKILL.md, split where Nacos splits it.
 type document struct {
@@ -90,7 +97,7 @@ func (d document) protect(name string, s stamp) document {
 			front = append(front, savedPrefix+line)
 		case rewritten(key):
 			front = append(front, strings.Replace(line, key, `"`+key+`"`, 1)+markedSuffix)
-		case strings.HasPrefix(line, "#skillclaw") || strings.HasSuffix(line, markedSuffix):
+		case key == stampKey || strings.HasPrefix(line, "#skillclaw") || strings.HasSuffix(line, markedSuffix):
 			front = append(front, savedPrefix+line)
 		case strings.TrimSpace(line) == "description:" || line == "" && i == len(d.front)-1:
 			front = append(front, line+markedSuffix)
@@ -104,7 +111,7 @@ func (d document) protect(name string, s stamp) document {
 	if own["version"] != "" {
 		front = append(front, own["version"])
 	}
-	return document{append(front, fmt.Sprintf(stampFormat, s.number, s.content, s.change, s.base)), d.rest}
+	return document{append(front, s.line()), d.rest}
 }
 
 var quotedKey = regexp.MustCompile(`^(\s+)"(name|version)"`)
@@ -117,12 +124,15 @@ func (d document) restore() (document, stamp) {
 	})
 	var front []string
 	var s stamp
-	for _, line := range d.front {
+	text := "\n" + strings.Join(d.front, "\n")
+	if m := stampField.FindStringSubmatch(text); m != nil {
+		s = stamp{m[1], m[2], m[3], m[4], m[5]}
+	}
+	for _, line := range strings.Split(stampField.ReplaceAllString(text, ""), "\n")[1:] {
 		switch key := keyOf(line); {
 		case strings.HasPrefix(line, savedPrefix):
 			front = append(front, strings.TrimPrefix(line, savedPrefix))
-		case strings.HasPrefix(line, "#skillclaw "):
-			_, _ = fmt.Sscanf(line, stampFormat, &s.number, &s.content, &s.change, &s.base) // any other such line says nothing more
+		case line == unnamedLine:
 		case strings.HasSuffix(line, markedSuffix):
 			front = append(front, quotedKey.ReplaceAllString(strings.TrimSuffix(line, markedSuffix), "$1$2"))
 		case !rewritten(key) || !strings.HasPrefix(line, key):
@@ -139,7 +149,9 @@ func (d document) restore() (document, stamp) {
 func (d document) refill(earlier document) document {
 	front := slices.Clone(d.front)
 	for _, key := range []string{"name", "version"} {
-		if slots, lines := d.indexes(key), earlier.indexes(key); len(slots) == len(lines) {
+		slots, lines := d.indexes(key), earlier.indexes(key)
+		nested := slices.ContainsFunc(slots, func(i int) bool { return !strings.HasPrefix(d.front[i], key) }) // so this server left it alone
+		if len(slots) == len(lines) && !nested {
 			for i, slot := range slots {
 				front[slot] = savedPrefix + earlier.front[lines[i]]
 			}

@@ -12,8 +12,10 @@ import (
 )
 
 // leak publishes a version with a secret and then one without, and returns the purge of the first.
-func leak(t *testing.T) (*team, *member, group.Purge) {
-	tm := newTeam(t, fake.Options{})
+func leak(t *testing.T) (*team, *member, group.Purge) { return leakOn(t, fake.Options{}) }
+
+func leakOn(t *testing.T, server fake.Options) (*team, *member, group.Purge) {
+	tm := newTeam(t, server)
 	ann := tm.join(nacos.Options{})
 	leaked := edited(steps("pdf"), 1, "hunter2")
 	for _, version := range []files{leaked, steps("pdf")} {

@@ -4,7 +4,8 @@
 // by members whose logs know nothing of each other. Three rules keep it still:
 //
 //   - What Nacos would change is sent in a form that it keeps, and is put back on
-//     the way in (document.go, archive.go). So versions are compared by content.
+//     the way in (document.go, archive.go). So versions are compared by content,
+//     or by meaning if the server writes front matter anew (meaning.go).
 //   - An upload is a draft, and a skill has one draft at most. It is submitted only
 //     after the skill was read again, so it follows all that was published before it.
 //   - A version of the log is offered once. It is offered again only over a version
@@ -124,7 +125,7 @@ func (m *Mirror) Publish(ctx context.Context, name, number string, updateLatest 
 		return fmt.Errorf("there is no version %s of %s in Nacos", number, name)
 	case v.verdict() == verdictRejected:
 		return fmt.Errorf("version %s of %s was rejected in review", number, name)
-	case v.inReview():
+	case v.inReview() && (v.verdict() != "" || v != before.find(number)): // with no word of a review, the server decides
 		return fmt.Errorf("version %s of %s is in review; publish it once it is approved", number, name)
 	}
 	if err := m.api.publish(ctx, name, number, updateLatest); err != nil || updateLatest {

@@ -17,7 +17,8 @@ const (
 	maxNotesSize = 128 << 20
 )
 
-// note is what the last visit to a skill found. Losing it costs a download, and at worst one upload.
+// note is what the last visit to a skill found. Losing it costs a download, and at worst one upload;
+// or, if the server hides drafts, the knowledge that one is ours.
 type note struct {
 	Seen    string    `json:"seen,omitempty"` // the skill needs no visit while its state is this
 	Until   time.Time `json:"until,omitzero"` // or until then, if this is set
@@ -28,9 +29,12 @@ type note struct {
 	Passed   string  `json:"passed,omitempty"` // the last online version; none up to it is imported unless it gets the label
 	Flaw     string  `json:"flaw,omitempty"`   // what was wrong with the labelled version when it was imported
 
+	Sent    upload `json:"sent,omitzero"`
 	Offered offer  `json:"offered,omitzero"`
 	Pending bool   `json:"pending,omitempty"` // an upload has further to go
 	Retired string `json:"retired,omitempty"` // the ID of the removal that took the skill offline
+
+	Tainted []string `json:"tainted,omitempty"` // versions with purged content, which the server has no route to delete
 
 	// What an erased skill has again when it returns.
 	Floor  string `json:"floor,omitempty"` // its highest number
@@ -43,6 +47,7 @@ type edition struct {
 	Number  string `json:"number"`
 	Created int64  `json:"created"`
 	Content string `json:"content,omitempty"`
+	Meaning string `json:"meaning,omitempty"` // if the server may have written its front matter anew
 	Asked   string `json:"asked,omitempty"`   // from its stamp, if the content is still the stamp's
 	Change  string `json:"change,omitempty"`  // likewise
 	Base    string `json:"base,omitempty"`    // likewise
@@ -52,6 +57,12 @@ type edition struct {
 
 // merged reports whether a mirror uploaded the edition, so that it follows the versions before it.
 func (e edition) merged() bool { return e.Asked != "" && e.Asked == e.Number }
+
+// upload is the last draft that was sent, for a server that does not hand drafts out.
+type upload struct {
+	Edition edition `json:"edition"`           // with no number until the draft has been seen
+	Updated int64   `json:"updated,omitempty"` // the draft's time then
+}
 
 // offer is the last version of the log that was seen in Nacos.
 type offer struct {

@@ -42,7 +42,7 @@ func holds(c group.Change, e edition) bool {
 // madeFrom returns the Origin of the bundle, which has this number in Nacos.
 func (b *bundle) madeFrom(number string) func(group.Change) bool {
 	s := b.stamp
-	if s.number == number && s.content == contentOf(b.tree) {
+	if s.number == number && b.intact() {
 		return func(c group.Change) bool { return holds(c, edition{Content: s.base}) }
 	}
 	// Another client pulled the stamped upload, if there is one, or what a third has published.

@@ -147,7 +147,7 @@ func TestARejectionIsAProblemUntilTheNextEdit(t *testing.T) {
 		ann.wantProblems()
 		ann.edit(2, "More")
 		tm.settle()
-		ann.wantProblems("version 0.0.1 is waiting")
+		ann.wantProblems()
 		tm.Approve("pdf")
 		tm.settle()
 		tm.WantVersions("pdf", "0.0.1 online", "0.0.2 reviewing")

@@ -1,15 +1,9 @@
 package nacos
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
-	"time"
 
 	"skillclaw/fs/skill"
 	"skillclaw/syncd/group"
@@ -64,14 +58,20 @@ func (v *visit) read(ctx context.Context) error {
 		return err
 	}
 	v.remote = remote
+	v.note.Tainted = slices.DeleteFunc(slices.Clone(v.note.Tainted), func(number string) bool { return remote.index(number) < 0 })
+	v.findSent()
 	labelled := remote.find(remote.Labels[v.label])
-	if !remote.Enabled || labelled.Status != statusOnline {
+	if bool(remote.Offline) || labelled.Status != statusOnline {
 		v.note.Flaw = ""
 		return nil
 	}
 	e, err := v.edition(ctx, labelled)
 	if err != nil {
 		return err
+	}
+	if e.hidden() {
+		v.unfinished = true // it may only be slow to appear
+		return problem{fmt.Errorf("version %s is online, but GET %s does not find it", e.Number, clientPath)}
 	}
 	if e != v.note.Labelled {
 		v.note.Flaw = ""
@@ -91,142 +91,4 @@ func (v *visit) read(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// edition tells what a version holds, from the notes if it can.
-func (v *visit) edition(ctx context.Context, of version) (edition, error) {
-	e := edition{Number: of.Number, Created: of.Created, Stage: of.stage()}
-	for _, noted := range []edition{v.note.Labelled, v.note.Newest} {
-		if noted.Number == e.Number && noted.Created == e.Created && noted.Stage == e.Stage && of.Status != statusDraft {
-			return noted, nil
-		}
-	}
-	b, err := v.bundle(ctx, of.Number)
-	if errors.As(err, new(problem)) {
-		e.Invalid = err.Error()
-		return e, nil
-	}
-	if err != nil {
-		return edition{}, err
-	}
-	if e.Content = contentOf(b.tree); e.Content == b.stamp.content {
-		e.Asked, e.Change, e.Base = b.stamp.number, b.stamp.change, b.stamp.base
-	}
-	return e, nil
-}
-
-// bundle downloads a version, once for each read.
-func (v *visit) bundle(ctx context.Context, number string) (*bundle, error) {
-	if b := v.bundles[number]; b != nil {
-		return b, nil
-	}
-	archive, err := v.api.download(ctx, v.name, number)
-	if errors.Is(err, skill.ErrTooLarge) {
-		return nil, problem{skill.ErrTooLarge}
-	}
-	if err != nil {
-		return nil, err
-	}
-	b, err := openBundle(v.name, archive)
-	if err != nil {
-		return nil, problem{err}
-	}
-	v.bundles[number] = b
-	return b, nil
-}
-
-func (v *visit) logged(e edition) bool {
-	return slices.ContainsFunc(v.history, func(c group.Change) bool { return holds(c, e) })
-}
-
-// imported reports whether this very version was imported, and not just one like it.
-func (v *visit) imported(e edition) bool {
-	return slices.ContainsFunc(v.history, func(c group.Change) bool {
-		from, ok := originOf(c.Source)
-		return ok && from.number == e.Number && from.content == e.Content
-	})
-}
-
-// uploaded reports whether the edition is, or is a copy of, an upload from this log.
-func (v *visit) uploaded(e edition) bool {
-	return slices.ContainsFunc(v.history, func(c group.Change) bool { return changeOf(c.ID) == e.Change })
-}
-
-// backlog returns the versions to import, oldest first: all since the last that
-// was seen here, because other clients publish over each other, and from any of
-// them. A label other than latest is moved by hand, and picks just one version.
-func (v *visit) backlog(ctx context.Context, labelled version) (unseen []mirror.Version, err error) {
-	passed, last := v.remote.index(v.note.Passed), v.remote.index(labelled.Number)
-	first := min(passed+1, last)
-	if v.label != latest || v.head == nil {
-		first = last
-	}
-	anchored := passed >= 0
-	var size int64
-	for _, c := range slices.Backward(v.remote.Versions[first : last+1]) {
-		if c.Status != statusOnline {
-			continue
-		}
-		if size > skill.MaxSize {
-			v.note.Flaw = fmt.Sprintf("too much was published at once, so version %s and earlier ones were not imported", c.Number)
-			break
-		}
-		e, err := v.edition(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		if e.merged() && v.uploaded(e) || v.imported(e) {
-			anchored = true
-			break
-		}
-		// A version that the log knows is news only as a deliberate return to it.
-		if e.Invalid == "" && (!v.logged(e) || e.merged() && e.Base != noBase) {
-			b, err := v.bundle(ctx, c.Number)
-			if err != nil {
-				return nil, err
-			}
-			unseen, size = append(unseen, v.toImport(c, b, passed >= 0)), size+b.tree.Size()
-		}
-		delete(v.bundles, c.Number)
-	}
-	if !anchored {
-		unseen = unseen[:min(len(unseen), 1)] // the rest is from before this log met the skill
-	}
-	slices.Reverse(unseen)
-	for len(unseen) > 0 && v.head != nil && strings.HasPrefix(unseen[0].ID, contentOf(v.head.Files)) {
-		unseen = unseen[1:] // another member made the same change
-	}
-	return unseen, nil
-}
-
-func (v *visit) toImport(of version, b *bundle, acquainted bool) mirror.Version {
-	var head skill.Tree
-	if v.head != nil {
-		head = v.head.Files
-	}
-	files, lost := b.mend(head, v.log)
-	from := origin{content: contentOf(b.tree), number: of.Number}
-	if len(lost) > 0 {
-		v.note.Flaw = fmt.Sprintf("Nacos damaged %s in version %s, which was imported without it", strings.Join(lost, ", "), of.Number)
-	} else {
-		from.mended = !maps.EqualFunc(files, b.files, bytes.Equal)
-	}
-	return mirror.Version{
-		Skill:  v.name,
-		ID:     from.id(),
-		Files:  files,
-		Author: cmp.Or(strings.Trim(of.Author, "-"), mirrorName), // a server without logins says "-"
-		Time:   time.UnixMilli(of.Created),
-		Reason: strings.TrimSuffix("version "+of.Number+" in Nacos: "+of.Message, ": "),
-		Sequel: acquainted && b.stamp != stamp{},
-		Origin: b.madeFrom(of.Number),
-	}
-}
-
-// refuse notes that the log would not take a version.
-func (v *visit) refuse(version mirror.Version, why error) {
-	if e := &v.note.Labelled; strings.HasPrefix(version.ID, e.Content) && e.Invalid == "" {
-		e.Invalid = why.Error()
-		v.note.Flaw = fmt.Sprintf("version %s in Nacos was not imported: %s", e.Number, e.Invalid)
-	}
 }

@@ -25,6 +25,8 @@ const (
 // problem is an error that concerns one skill, and stands until the skill changes.
 type problem struct{ error }
 
+func (p problem) Unwrap() error { return p.error }
+
 // pass is one run of Sync or Erase.
 type pass struct {
 	*Mirror
@@ -114,10 +116,14 @@ func (p *pass) due(visited map[string]string) (visits []*visit) {
 // settle reads, imports and makes one write to each skill, and again for as long as there are writes to make.
 func (p *pass) settle(ctx context.Context, visits []*visit) error {
 	for round := 1; len(visits) > 0; round++ {
-		if err := p.absorb(ctx, visits); err != nil {
-			return err
+		err := p.absorb(ctx, visits)
+		if err == nil {
+			err = each(ctx, visits, (*visit).advance)
 		}
-		if err := each(ctx, visits, (*visit).advance); err != nil {
+		if err != nil {
+			for _, v := range visits {
+				p.keepSent(v)
+			}
 			return err
 		}
 		var again []*visit
@@ -182,6 +188,14 @@ func each(ctx context.Context, visits []*visit, step func(*visit, context.Contex
 	return workers.Wait()
 }
 
+// keepSent notes the upload of a visit that was cut short, whose draft might otherwise pass for someone else's.
+func (p *pass) keepSent(v *visit) {
+	if n := p.notes.skills[v.name]; n.Sent != v.note.Sent {
+		n.Sent, n.Seen = v.note.Sent, ""
+		p.notes.skills[v.name] = n
+	}
+}
+
 // record notes how a visit stands.
 func (p *pass) record(v *visit) {
 	n := v.note
@@ -208,6 +222,9 @@ func (p *pass) report() mirror.Report {
 		n := p.notes.skills[name]
 		if unfinished = unfinished || n.Seen == ""; n.Problem != "" {
 			report.Problems = append(report.Problems, mirror.Problem{Skill: name, Message: n.Problem})
+		}
+		if len(n.Tainted) > 0 {
+			report.Problems = append(report.Problems, mirror.Problem{Skill: name, Message: stillTainted(n.Tainted)})
 		}
 	}
 	if unfinished && !p.readOnly {

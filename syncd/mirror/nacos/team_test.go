@@ -93,7 +93,7 @@ func (tm *team) settle() {
 			m.sync()
 			n += int(m.log.changes)
 		}
-		return n + tm.Writes() + tm.Requests("GET /version/download")
+		return n + tm.Writes() + tm.Downloads()
 	}
 	for range 2 * len(tm.members) {
 		activity()

@@ -51,13 +51,20 @@ func (v *visit) plan(ctx context.Context) (write, error) {
 	case v.remote.Name == "":
 		v.note.Labelled, v.note.Newest, v.note.Offered = edition{}, edition{}, offer{}
 		return v.upload(ctx, "")
-	case !v.remote.Enabled && v.restored():
+	case bool(v.remote.Offline) && v.restored():
 		return func() error { return v.api.enable(ctx, v.name, true) }, nil
-	case v.note.Public && v.remote.Scope != scopePublic:
+	}
+	v.note.Retired, v.note.Public = "", v.note.Public && v.remote.Scope != scopePublic
+	next, err := v.offer(ctx)
+	if next == nil && err == nil && v.note.Public && !v.unfinished {
+		// Last, so that a server without the route holds nothing else up.
 		return func() error { return v.api.makePublic(ctx, v.name) }, nil
 	}
-	v.note.Retired, v.note.Public = "", false
+	return next, err
+}
 
+// offer returns the next write towards having the head under the label.
+func (v *visit) offer(ctx context.Context) (write, error) {
 	if v.isHead(v.labelled()) {
 		v.noteOffer(v.note.Labelled.Number)
 		v.note.Pending = false
@@ -86,7 +93,7 @@ func (v *visit) labelled() edition {
 
 func (v *visit) isHead(e edition) bool {
 	from, ok := originOf(v.head.Source)
-	return e.Content == contentOf(v.head.Files) || ok && from.content == e.Content && !from.mended
+	return e.Content == contentOf(v.head.Files) || ok && from.content == e.Content && !from.mended || v.means(v.head.Files, e)
 }
 
 func (v *visit) noteOffer(number string) {
@@ -96,7 +103,7 @@ func (v *visit) noteOffer(number string) {
 // retire takes the skill offline, once for each removal, so that whoever puts it back has the last word.
 func (v *visit) retire(ctx context.Context) write {
 	v.note.Pending = false
-	if !v.remote.Enabled || v.note.Retired == v.head.ID {
+	if bool(v.remote.Offline) || v.note.Retired == v.head.ID {
 		v.note.Retired = v.head.ID
 		return nil
 	}
@@ -162,7 +169,7 @@ func (v *visit) replace(ctx context.Context, newest version) (write, error) {
 	switch {
 	case newest.Number != labelled.Number && v.remote.find(offered.Number).Status == statusOnline:
 		return nil, nil // it is there for whoever moves the label
-	case !v.remote.Enabled:
+	case bool(v.remote.Offline):
 		return nil, problem{errors.New("it is offline in Nacos, so this version is not uploaded until someone puts it online")}
 	case v.remote.working() != "":
 		return v.reclaim(ctx, newest)
@@ -172,7 +179,7 @@ func (v *visit) replace(ctx context.Context, newest version) (write, error) {
 	switch {
 	case spent && labelled.Invalid != "":
 		return nil, nil
-	case spent && v.remote.index(offered.Number) < 0:
+	case spent && v.remote.index(offered.Number) < 0 && labelled.Number == offered.Over:
 		return nil, problem{fmt.Errorf("version %s was deleted in Nacos; the next edit will be offered in its place", offered.Number)}
 	case spent || labelled.merged() && v.overtaken(labelled):
 		return nil, problem{fmt.Errorf("version %s in Nacos conflicts with the one here, or undoes it; roll back to it, or edit the skill to publish this one", labelled.Number)}
@@ -182,12 +189,14 @@ func (v *visit) replace(ctx context.Context, newest version) (write, error) {
 
 // reclaim puts the head in place of the working version, if nothing is lost by it.
 func (v *visit) reclaim(ctx context.Context, working version) (write, error) {
-	if b := v.bundles[working.Number]; b != nil && v.sent != "" && b.stamp.content == v.sent && contentOf(b.tree) != v.sent {
+	if b := v.bundles[working.Number]; b != nil && v.sent != "" && b.stamp.content == v.sent && !b.intact() {
 		return nil, v.discard(ctx, b)
 	}
 	switch ours, err := v.ours(ctx, working); {
 	case err != nil:
 		return nil, err
+	case !ours && v.note.Newest.hidden():
+		return nil, problem{fmt.Errorf("version %s is waiting in Nacos (%s), and can't be read at GET %s/version/download to see whose it is; this one follows once that is published or deleted", working.Number, working.Status, skillsPath)}
 	case !ours:
 		return nil, problem{fmt.Errorf("someone else's version %s is waiting in Nacos (%s); this one follows once that is published or deleted", working.Number, working.Status)}
 	case working.Status == statusDraft:
@@ -199,20 +208,20 @@ func (v *visit) reclaim(ctx context.Context, working version) (write, error) {
 	case v.mode == modeDirect:
 		return func() error { return v.api.publish(ctx, v.name, working.Number, true) }, nil
 	}
-	return nil, problem{fmt.Errorf("version %s is waiting in Nacos (%s); this one follows once that is published", working.Number, working.Status)}
+	return nil, nil // the head follows once that is published, as the mode intends
 }
 
 // discard deletes the draft that was just uploaded, which came back damaged, and says so.
 func (v *visit) discard(ctx context.Context, damaged *bundle) error {
+	changed := strings.Join(skill.Changed(bare(v.head.Files), damaged.tree), ", ")
 	if err := v.api.deleteDraft(ctx, v.name); err != nil {
-		return err
+		return fmt.Errorf("this Nacos does not keep %s intact: %w", changed, err)
 	}
 	remote, err := v.api.detail(ctx, v.name)
 	if err != nil {
 		return err
 	}
 	v.remote = remote
-	changed := strings.Join(skill.Changed(bare(v.head.Files), damaged.tree), ", ")
 	return problem{fmt.Errorf("this Nacos does not keep %s intact, so the upload was withdrawn", changed)}
 }
 
@@ -237,15 +246,11 @@ func (v *visit) upload(ctx context.Context, draft string) (write, error) {
 	if err := checkFit(v.name, tree); err != nil {
 		return nil, problem{err}
 	}
-	text, err := v.log.Blob(tree.Get(skill.Entrypoint).Hash)
+	doc, err := v.document(tree)
 	if err != nil {
 		return nil, err
 	}
-	doc, err := parseDocument(text)
-	if err != nil {
-		return nil, problem{err}
-	}
-	s := stamp{draft, contentOf(tree), changeOf(v.head.ID), noBase}
+	s := stamp{draft, contentOf(tree), meaningOf(doc, tree), changeOf(v.head.ID), noBase}
 	if labelled := v.labelled(); labelled.merged() || v.imported(labelled) {
 		s.base = labelled.Content
 	} else if labelled.Number == "" {
@@ -263,6 +268,7 @@ func (v *visit) upload(ctx context.Context, draft string) (write, error) {
 			return err
 		}
 		v.sent, v.note.Newest = s.content, edition{}
+		v.note.Sent = upload{Edition: edition{Content: s.content, Change: s.change, Base: s.base}}
 		return nil
 	}, nil
 }

@@ -13,12 +13,12 @@ import (
 type handler func(*Server, *http.Request) (any, error)
 
 var routes = map[string]handler{
-	"GET /list":                      (*Server).list,
-	"GET /":                          (*Server).detail,
-	"GET /version/download":          (*Server).download,
-	"GET /nacos/v3/client/ai/skills": (*Server).downloadOnline,
-	"POST /upload":                   (*Server).receive,
-	"DELETE /":                       (*Server).remove,
+	"GET /list":             (*Server).list,
+	"GET /":                 (*Server).detail,
+	"GET /version/download": (*Server).download,
+	ClientDownload:          (*Server).downloadOnline,
+	"POST /upload":          (*Server).receive,
+	"DELETE /":              (*Server).remove,
 
 	"POST /submit":  change((*Server).submit),
 	"POST /publish": change((*Server).publish),

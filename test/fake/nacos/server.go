@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -23,7 +24,23 @@ type Options struct {
 	// version to draft, and heeds updateLatestLabel.
 	Older bool
 	Loses string // the name of a file that is silently not stored
+
+	YAML        bool     // front matter is parsed and written anew: sorted, requoted and without comments
+	Lacks       []string // routes that it does not have
+	Omits       []string // JSON fields that no reply has
+	Success     int      // the code of a good reply
+	TokenHeader string   // the only header that it takes a token from
 }
+
+// Unessential are the routes that a server may lack and still serve a plain client.
+var Unessential = []string{"GET /version/download", "DELETE /", "POST /redraft", "DELETE /draft", "PUT /labels", "PUT /scope", "POST /online", "POST /offline"}
+
+// Routes that are not under the administrators' path.
+const (
+	ClientDownload = "GET /nacos/v3/client/ai/skills"
+	Login          = "LOGIN /nacos/v3/auth/user/login"
+	LegacyLogin    = "LOGIN /nacos/v1/auth/login"
+)
 
 // Server is a running registry. Routes are named as in "POST /upload", "GET /list" and "GET /".
 type Server struct {
@@ -70,6 +87,11 @@ func (s *Server) Requests(prefix string) (n int) {
 // Writes counts the requests that could change a skill.
 func (s *Server) Writes() int {
 	return s.Requests("POST") + s.Requests("PUT") + s.Requests("DELETE")
+}
+
+// Downloads counts the requests for a version's files.
+func (s *Server) Downloads() int {
+	return s.Requests("GET /version/download") + s.Requests(ClientDownload)
 }
 
 // Before runs do once, just before the next request to a route is served.
@@ -142,6 +164,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler)
 	}
 	s.requests[route]++
+	if slices.Contains(s.opts.Lacks, route) {
+		http.NotFound(w, r)
+		return
+	}
 	data, err := s.answer(route, r)
 	if e, ok := errors.AsType[apiError](err); ok {
 		w.WriteHeader(e.status)
@@ -151,7 +177,32 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write(archive)
 		return
 	}
-	_ = json.NewEncoder(w).Encode(data) // the client may have gone
+	_ = json.NewEncoder(w).Encode(s.omit(data)) // the client may have gone
+}
+
+// omit returns a reply without the fields that this server leaves out.
+func (s *Server) omit(reply any) (plain any) {
+	text, err := json.Marshal(reply)
+	if err := errors.Join(err, json.Unmarshal(text, &plain)); err != nil {
+		s.t.Error(err)
+	}
+	var strip func(any)
+	strip = func(value any) {
+		switch value := value.(type) {
+		case []any:
+			for _, item := range value {
+				strip(item)
+			}
+		case map[string]any:
+			for key, item := range value {
+				if strip(item); slices.Contains(s.opts.Omits, key) {
+					delete(value, key)
+				}
+			}
+		}
+	}
+	strip(plain)
+	return plain
 }
 
 type envelope struct {
@@ -165,11 +216,14 @@ func (s *Server) answer(route string, r *http.Request) (any, error) {
 		s.failures[route] = statuses[1:]
 		return nil, apiError{statuses[0], 30000, "failed on purpose"}
 	}
-	if route == "LOGIN /nacos/v1/auth/login" || route == "LOGIN /nacos/v3/auth/user/login" && !s.opts.Older {
+	if route == LegacyLogin || route == Login && !s.opts.Older {
 		return s.login(r)
 	}
 	handle := routes[route]
 	token := cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.Header.Get("accessToken"))
+	if s.opts.TokenHeader != "" {
+		token = strings.TrimPrefix(r.Header.Get(s.opts.TokenHeader), "Bearer ")
+	}
 	switch {
 	case handle == nil:
 		return nil, notFound(r.URL.Path)
@@ -182,7 +236,7 @@ func (s *Server) answer(route string, r *http.Request) (any, error) {
 	if _, raw := data.([]byte); raw {
 		return data, err
 	}
-	return envelope{0, "success", data}, err
+	return envelope{s.opts.Success, "success", data}, err
 }
 
 func (s *Server) login(r *http.Request) (any, error) {

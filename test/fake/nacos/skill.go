@@ -29,6 +29,7 @@ type version struct {
 	Status   string `json:"status"`
 	Author   string `json:"author"`
 	Created  int64  `json:"createTime"`
+	Updated  int64  `json:"updateTime"`
 	Pipeline string `json:"publishPipelineInfo,omitempty"`
 	files    Files
 }
@@ -73,7 +74,12 @@ func (s *Server) upload(archive []byte, target string, overwrite bool) (*skill, 
 		draft = &version{Number: k.freeNumber(number), Status: "draft", Author: cmp.Or(s.opts.Username, "-"), Created: s.tick()}
 		k.Versions = append(k.Versions, draft)
 	}
-	files[entrypoint] = rewrite(files[entrypoint], name, draft.Number, header["description"])
+	if s.opts.YAML {
+		files[entrypoint] = reserialize(files[entrypoint], name, draft.Number)
+	} else {
+		files[entrypoint] = rewrite(files[entrypoint], name, draft.Number, header["description"])
+	}
+	draft.Updated = s.tick()
 	draft.files, k.Editing, k.Updated, s.skills[name] = files, draft.Number, s.tick(), k
 	return k, nil
 }

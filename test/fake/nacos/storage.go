@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 const entrypoint = "SKILL.md"
@@ -122,6 +124,18 @@ func rewrite(doc, name, number, description string) string {
 		lines = setField(lines, "description", description)
 	}
 	return "---\n" + strings.Join(setField(lines, "version", number), "\n") + "\n---" + doc[len(match[0]):]
+}
+
+// reserialize sets the fields that the server owns by way of a YAML library.
+func reserialize(doc, name, number string) string {
+	match := frontMatter.FindStringSubmatch(doc)
+	fields := map[string]any{}
+	if yaml.Unmarshal([]byte(match[1]), &fields) != nil {
+		return doc
+	}
+	fields["name"], fields["version"] = name, number
+	text, _ := yaml.Marshal(fields) // what was parsed can be written
+	return "---\n" + string(text) + "---" + doc[len(match[0]):]
 }
 
 func hasKey(field string) func(string) bool {
