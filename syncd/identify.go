@@ -32,8 +32,10 @@ func (b *batch) identify(c *candidate) (err error) {
 		if c.moved = b.Categories() && en.Dir != c.dir && en.Base != nil; like.OfShorter < unrelated {
 			en.Base, en.Older, c.moved = nil, nil, false
 		}
-	} else if old := b.followedFrom(c); old != "" {
-		en, b.stale[c.name] = b.entries.Get(old), true
+	} else if old, err := b.followedFrom(c); err != nil {
+		return err
+	} else if old != "" {
+		en, b.stale[old], b.stale[c.name] = b.entries.Get(old), true, true
 		b.forget(b.served, old)
 		b.renameConflict(old, c.name)
 	} else if !b.library.head(c.name).Live() {
@@ -105,18 +107,19 @@ func (b *batch) fits(name string, c *candidate) (bool, error) {
 
 // followedFrom returns the vanished skill whose directory c is, if the library has made the same rename; or "".
 // A crash just after the daemon moved a directory leaves that.
-func (b *batch) followedFrom(c *candidate) string {
-	if b.library.head(c.name) == nil {
-		return ""
+func (b *batch) followedFrom(c *candidate) (string, error) {
+	_, space := b.library.get(c.name)
+	if space == nil {
+		return "", nil
 	}
 	for _, old := range b.hidden.names(b.Path()) {
-		en := b.entries.Get(old)
-		if en != nil && !en.shown() && b.library.follow(old) == b.library.follow(c.name) && b.library.follow(old) != old &&
-			(c.sameDirectory(en) || c.tree.Equal(en.Base)) {
-			return old
+		if en := b.entries.Get(old); en != nil && !en.shown() && en.Base != nil && (c.sameDirectory(en) || c.tree.Equal(en.Base)) {
+			if had, err := space.Had(c.name, en.Base); had || err != nil { // a renamed skill takes its history along
+				return old, err
+			}
 		}
 	}
-	return ""
+	return "", nil
 }
 
 // vanished indexes the skills that have just gone from a folder.

@@ -43,9 +43,12 @@ func (s *Space) Finish(r Result) (out Outcome, err error) {
 	}
 	at.Rejoining = at.Rejoining && !rejoined
 	s.progress.Put(progressKey, at)
-	unsent := len(s.outbox)
-	s.drop(func(p *Pending) bool { return logged[p.ID] })
-	out.Sent = len(s.outbox) < unsent
+	s.drop(func(p *Pending) bool {
+		if logged[p.ID] { // perhaps under another name, if another member offered it after a restore
+			out.Sent, out.Changed = true, append(out.Changed, p.Skill, p.subject())
+		}
+		return logged[p.ID]
+	})
 	if at.Rejoining { // the rest of the log may have more of the outbox
 		s.project()
 		return out, nil

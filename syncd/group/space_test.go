@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -191,6 +192,21 @@ func TestATryThatLandsLateCannotPassForTheNext(t *testing.T) {
 	}
 	if len(tries) != 2 {
 		t.Errorf("two tries have the first lines %v", tries)
+	}
+}
+
+func TestAChangeThatIsLoggedUnderAnotherNameIsReportedUnderOurs(t *testing.T) {
+	ann, bob, _ := pair(t)
+	bob.save(group.Change{Skill: "y"}, "abc")
+	ann.save(group.Change{Skill: "z"}, "abc")
+	ann.Outbox()[0].ID = bob.Outbox()[0].ID
+	sync(bob)
+	check(t, ann.cache.Flush())
+	exchange, err := ann.Prepare(ann.log(), false, false)
+	check(t, err)
+	outcome, err := ann.Finish(exchange.Run(t.Context()))
+	if check(t, err); ann.Head("z") != nil || !slices.Contains(outcome.Changed, "z") {
+		t.Errorf("z is %v, and %v have changed", ann.Head("z"), outcome.Changed)
 	}
 }
 

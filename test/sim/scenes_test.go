@@ -101,6 +101,15 @@ func TestACrashAfterFollowingARename(t *testing.T) {
 	})
 }
 
+func TestACrashAfterFollowingARenameWhoseOldNameIsUsedAgain(t *testing.T) {
+	playScene(t, func(s scene) {
+		s.crashBefore(s.bob, 1)
+		s.then(func() { s.ann.renameSkill("ant", "bee") })
+		s.then(func() { s.ann.create("ant") })
+		s.wantNoTrace(s.bob)
+	})
+}
+
 func TestARenameToANameThatIsInUseHere(t *testing.T) {
 	playScene(t, func(s scene) {
 		s.then(func() { s.bob.mkdir("bee"); s.bob.write("bee", skill.Entrypoint, []byte("---\nunfinished")) })
