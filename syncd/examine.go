@@ -56,7 +56,7 @@ func (b *batch) miss(name, dir string, gone bool) {
 	case !en.shown():
 	case en.Writing && en.Base == nil && !gone:
 		// The files that were written would be in the way of any other version, so this one is finished first.
-		b.updates, b.stale[name] = append(b.updates, update{name, en}), true
+		b.updates = append(b.updates, update{name, en})
 	case en.Writing && (en.Base == nil || en.Target == nil): // we were putting it here, or removing it
 		b.forget(b.served, name)
 		b.unplaced[name] = true

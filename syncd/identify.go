@@ -108,13 +108,14 @@ func (b *batch) fits(name string, c *candidate) (bool, error) {
 // followedFrom returns the vanished skill whose directory c is, if the library has made the same rename; or "".
 // A crash just after the daemon moved a directory leaves that.
 func (b *batch) followedFrom(c *candidate) (string, error) {
-	_, space := b.library.get(c.name)
+	name := b.library.follow(c.name)
+	_, space := b.library.get(name)
 	if space == nil {
 		return "", nil
 	}
 	for _, old := range b.hidden.names(b.Path()) {
 		if en := b.entries.Get(old); en != nil && !en.shown() && en.Base != nil && (c.sameDirectory(en) || c.tree.Equal(en.Base)) {
-			if had, err := space.Had(c.name, en.Base); had || err != nil { // a renamed skill takes its history along
+			if had, err := space.Had(name, en.Base); had || err != nil { // a renamed skill takes its history along
 				return old, err
 			}
 		}

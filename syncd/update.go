@@ -63,7 +63,7 @@ func (b *batch) write() {
 	}
 	for i, written := range b.Apply(requests, b.cache) {
 		name, en := b.updates[i].name, b.updates[i].entry
-		switch _, space := b.library.get(name); {
+		switch head, space := b.library.get(name); {
 		case written.Err != nil:
 			b.fail(en.Dir, written.Err) // the journal stays, for the next look to read
 		case en.Target == nil:
@@ -72,6 +72,9 @@ func (b *batch) write() {
 			en.Base, en.Stamps, en.Writing, en.Target = en.Target, written.Stamps, false, nil
 			en.Identity, en.Personal = written.Identity, space == b.library.personal
 			b.put(name, en, en.Dir)
+			if !head.Live() || !head.Files.Equal(en.Base) { // it was begun before a crash
+				b.stale[name] = true
+			}
 		}
 	}
 }
