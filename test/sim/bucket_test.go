@@ -72,6 +72,9 @@ func (c connection) call(ctx context.Context, verb, key string, write bool, effe
 	}
 
 	w.mu.Lock()
+	if c.shared {
+		w.count[requests]++
+	}
 	var err error
 	switch now := time.Now(); {
 	case c.shared && (now.Before(c.downUntil) || now.Before(c.process.offlineUntil)) || luck.Float64() < n.lost:

@@ -31,9 +31,7 @@ func (w *world) check() {
 	want := w.libraryOf(newcomer)
 	places := w.latest(newcomer.disks[0])
 	for _, m := range w.members {
-		if got := w.libraryOf(m); !reflect.DeepEqual(got, want) {
-			w.fail("%s disagrees with a newcomer: it is at commit %d, with %.4s, and not at %d, with %.4s", m.name, got.at.Seq, got.ids, want.at.Seq, want.ids)
-		}
+		w.compare(m, w.libraryOf(m), want)
 		status, err := m.process.engine.Status(context.Background())
 		w.must(err)
 		w.checkStatus(m, status)
@@ -47,18 +45,16 @@ func (w *world) check() {
 	for _, m := range w.members {
 		w.findInDiscarded(m, places)
 	}
-	w.locked(func() {
-		for _, p := range w.people {
-			p.findLeftBehind(places)
-		}
-		w.checkTokens(places)
-	})
+	w.locked(func() { w.checkTokens(places) })
 }
 
 func (w *world) libraryOf(m *member) library {
 	space, _ := m.space(groupID)
 	l := library{space.Position(), maps.Collect(space.Committed()), map[string][]string{}}
 	commitOf := map[string]uint64{} // a renamed skill's versions are listed under both names
+	if w.purging {                  // one who reads the log after a purge can't know all that a removed skill once had
+		maps.DeleteFunc(l.heads, func(_ string, h *group.Head) bool { return h.Removed })
+	}
 	for name := range l.heads {
 		changes, err := space.Logged(name)
 		w.must(err)
@@ -70,6 +66,18 @@ func (w *world) libraryOf(m *member) library {
 		}
 	}
 	return l
+}
+
+func (w *world) compare(m *member, got, want library) {
+	if got.at != want.at || len(got.heads) != len(want.heads) {
+		w.fail("%s is at commit %d with %d skills, and a newcomer at %d with %d", m.name, got.at.Seq, len(got.heads), want.at.Seq, len(want.heads))
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(want.heads)) {
+		if !reflect.DeepEqual(got.heads[name], want.heads[name]) || !slices.Equal(got.ids[name], want.ids[name]) {
+			w.fail("%s has %s as %+v after %.4s, and a newcomer as %+v after %.4s", m.name, name, got.heads[name], got.ids[name], want.heads[name], want.ids[name])
+		}
+	}
 }
 
 func (w *world) checkStatus(m *member, status syncd.Status) {
@@ -190,17 +198,6 @@ func (w *world) findInDiscarded(m *member, found places) {
 	})
 	if !errors.Is(err, fs.ErrNotExist) {
 		w.must(err)
-	}
-}
-
-// findLeftBehind finds the files that were added to a skill in the instant when the daemon removed it.
-func (p *person) findLeftBehind(found places) {
-	for _, d := range p.dirs {
-		if d.files[skill.Entrypoint] == nil {
-			for _, f := range d.files {
-				found.add(leftBehind, tokensIn(f.data))
-			}
-		}
 	}
 }
 

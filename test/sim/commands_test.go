@@ -129,6 +129,33 @@ func rollbackTo(name string, number int) command {
 	}
 }
 
+// purge erases an old version, which takes nothing from the latest.
+func purge(ctx context.Context, p *person, e *syncd.Engine) ([]token, func() error) {
+	s, ok := p.anySkill(ctx, e)
+	if !ok || s.Version < 2 {
+		return nil, nil
+	}
+	number := 1 + p.world.random.IntN(s.Version-1)
+	p.types("purge %s %d", s.Name, number)
+	return nil, func() error {
+		_, err := e.Purge(ctx, s.Name, []int{number})
+		return err
+	}
+}
+
+// acceptPurged sends a version that is held because it brings back a purged file.
+func acceptPurged(ctx context.Context, p *person, e *syncd.Engine) ([]token, func() error) {
+	status, _ := e.Status(ctx)
+	for _, problem := range status.Problems {
+		if _, name, ok := strings.Cut(problem.Message, "was purged; take it out, or run `skillclaw skills accept "); ok {
+			name = strings.TrimSuffix(name, "`")
+			p.types("accept %s", name)
+			return nil, func() error { return e.Accept(ctx, name) }
+		}
+	}
+	return nil, nil
+}
+
 func resolve(ctx context.Context, p *person, e *syncd.Engine) (seen []token, run func() error) {
 	status, err := e.Status(ctx)
 	if err != nil || len(status.Conflicts) == 0 {

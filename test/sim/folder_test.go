@@ -112,6 +112,7 @@ func (f openFolder) Begin() error           { return nil }
 func (f openFolder) Exclude([]string) error { return nil }
 
 func (f openFolder) Changes() (changes []string) {
+	f.process.turn()
 	defer f.lock()()
 	changes, f.changes = f.changes, nil
 	return changes

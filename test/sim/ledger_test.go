@@ -80,6 +80,7 @@ type tally string
 
 // What happened.
 const (
+	requests     tally = "requests"
 	commits      tally = "commits"
 	lostRaces    tally = "lost races"
 	lostReplies  tally = "lost replies to writes"
@@ -88,6 +89,7 @@ const (
 	outages      tally = "outages"
 	restores     tally = "restored backups"
 	rejoins      tally = "rejoins"
+	purges       tally = "purges"
 	packReads    tally = "packs read"
 	staleSaves   tally = "stale saves"
 	racingSaves  tally = "saves during an update"

@@ -13,6 +13,8 @@ import (
 	"skillclaw/cache"
 	"skillclaw/syncd"
 	"skillclaw/syncd/group"
+	"skillclaw/syncd/mirror"
+	"skillclaw/syncd/mirror/layout"
 	"skillclaw/syncd/upkeep"
 )
 
@@ -52,6 +54,9 @@ type process struct {
 	ended  chan struct{}
 	fuse   atomic.Int64 // if positive, the steps that are left before it dies
 	dead   atomic.Bool
+
+	instant time.Time // of the engine's last turn
+	turns   int       // in that instant
 }
 
 var errDead = errors.New("the process has died")
@@ -70,6 +75,17 @@ func (p *process) step(what string) error {
 		return errDead
 	}
 	return nil
+}
+
+// turn is called at each turn of the engine's loop. One that never waits would stop the clock, and the run with it.
+func (p *process) turn() {
+	if now := time.Now(); !now.Equal(p.instant) {
+		p.instant, p.turns = now, 0
+	}
+	if p.turns++; p.turns == 1000 {
+		p.world.fail("%s spins", p.name)
+		p.stop()
+	}
 }
 
 func (p *process) running() bool {
@@ -100,13 +116,17 @@ func (m *member) boot(skew time.Duration) {
 	ctx, stop := context.WithCancel(context.Background())
 	p := &process{member: m, link: fmt.Sprint(m.home(), ".", m.boots), stop: stop, ended: make(chan struct{})}
 	w.must(os.Symlink(m.name, p.link))
+	bucket, chores := connection{w.bucket, p}, upkeep.Options{Packs: true}
+	if w.mirrored {
+		chores.Mirrors, chores.LookEvery = []mirror.Mirror{layout.New(bucket, prefix)}, 10*time.Second
+	}
 	var err error
 	p.engine, err = syncd.Open(cache.New(openDatabase{m.database, p}, p.link), syncd.Options{
 		Home: p.link, Author: m.name, Device: fmt.Sprint(m.name, "-", w.seed),
 		Personal: syncd.Remote{ID: "personal", Label: "personal", Store: connection{m.personal, p}, Prefix: prefix},
 		Group: &syncd.Remote{
-			ID: groupID, Label: "bucket", Store: connection{w.bucket, p}, Prefix: prefix, Shared: true,
-			Upkeep: upkeep.Options{Packs: true},
+			ID: groupID, Label: "bucket", Store: bucket, Prefix: prefix, Shared: true,
+			Upkeep: chores,
 		},
 		Log: slog.New(narrator{p}),
 		Now: func() time.Time { return time.Now().Add(skew + time.Duration(w.leap.Load())) },

@@ -23,6 +23,7 @@ type person struct {
 	world   *world
 	random  *rand.Rand
 	buffers map[bufferKey]*buffer
+	raced   []*file      // saved during an update
 	parted  map[int]bool // the families whose directory they have deleted or renamed
 }
 
@@ -147,29 +148,25 @@ func (p *person) change(b *buffer) (what string) {
 }
 
 // excuseSameLine models the one stale save that no program can tell from a deliberate edit: that over an update
-// which changed the same lines, and otherwise so little that the save also reads as an edit of the update's own text.
+// which changed the same lines, and brought no more new ones than those.
 func (p *person) excuseSameLine(b *buffer) {
 	for _, version := range b.missed {
-		unseen := slices.DeleteFunc(slices.Clone(version), func(t token) bool { return b.held[t] })
-		onlyThoseLines := !slices.ContainsFunc(unseen, func(t token) bool {
-			return !slices.ContainsFunc(b.dropped, func(old token) bool { return old.line() == t.line() })
-		})
-		bothChanged := slices.ContainsFunc(b.dropped, func(old token) bool { return !slices.Contains(version, old) })
-		if onlyThoseLines || bothChanged && len(unseen) == 1 && slices.Equal(differing(version, b.tokens), unseen) && len(b.tokens) <= len(version) {
+		bothChanged := map[string]bool{}
+		for _, t := range b.dropped {
+			bothChanged[t.line()] = true
+		}
+		var unseen []token
+		for _, t := range version {
+			if b.held[t] {
+				delete(bothChanged, t.line())
+			} else {
+				unseen = append(unseen, t)
+			}
+		}
+		if len(unseen) <= len(bothChanged) {
 			p.world.ledger.excuse(sameLine, unseen...)
 		}
 	}
-}
-
-// differing returns what is left of a without the start and the end that it shares with b.
-func differing(a, b []token) []token {
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	return a
 }
 
 // editDuringUpdate has the next save come between the daemon's look at a directory and its write.
@@ -177,7 +174,23 @@ func (p *person) editDuringUpdate() {
 	p.meddle = func(dir string) {
 		if slices.Contains(p.skills(), dir) {
 			p.world.count[racingSaves]++
-			p.edit(dir, pick(p.random, fileNames), false)
+			name := pick(p.random, fileNames)
+			p.edit(dir, name, false)
+			p.raced = append(p.raced, p.dirs[dir].files[name])
+		}
+	}
+}
+
+// moveLeftovers takes away the files that were added to a skill in the instant when the daemon removed it.
+func (p *person) moveLeftovers() {
+	for _, dir := range slices.Sorted(maps.Keys(p.dirs)) {
+		files := p.dirs[dir].files
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			if files[skill.Entrypoint] == nil && slices.Contains(p.raced, files[name]) {
+				p.world.ledger.excuse(leftBehind, tokensIn(files[name].data)...)
+				p.remove(dir, name)
+				p.tell("moves %s/%s away", dir, name)
+			}
 		}
 	}
 }

@@ -9,31 +9,43 @@ import (
 // act is something that may happen next, to a person or to their machine.
 type act struct {
 	weight int
-	always bool // others are left out of a third of the runs, so that the rest get more turns there
-	do     func(w *world, p *person)
+	when   func(*world) bool // whether a run has it at all
+	do     func(*world, *person)
 }
 
+func always(*world) bool { return true }
+
+// often leaves an act out of some runs, so that the others get more turns there.
+func often(w *world) bool { return w.random.IntN(3) > 0 }
+
+// Two pairs are kept apart, since together they can undo an edit, which then is only in the history.
+// A save from a purged version can't be known as stale, and the layout that is written during a restore looks like a push.
+func withPurges(w *world) bool    { return w.purging }
+func withoutPurges(w *world) bool { return !w.purging && often(w) }
+func withoutMirror(w *world) bool { return !w.mirrored && often(w) }
+
 var acts = []act{
-	{40, true, inSkill(func(p *person, dir string) { p.edit(dir, pick(p.random, fileNames), false) })},
-	{12, false, inFolder(saveStale)},
-	{4, false, inFolder((*person).editDuringUpdate)},
-	{3, true, inFolder(func(p *person) { p.create(pick(p.random, skillNames)) })},
-	{6, false, inSkill(func(p *person, dir string) { p.renameSkill(dir, pick(p.random, skillNames)) })},
-	{2, false, inSkill((*person).deleteSkill)},
-	{2, false, inSkill(func(p *person, dir string) { p.deleteFile(dir, pick(p.random, fileNames)) })},
+	{40, always, inSkill(func(p *person, dir string) { p.edit(dir, pick(p.random, fileNames), false) })},
+	{12, withoutPurges, inFolder(saveStale)},
+	{4, often, inFolder((*person).editDuringUpdate)},
+	{3, always, inFolder(func(p *person) { p.create(pick(p.random, skillNames)) })},
+	{6, often, inSkill(func(p *person, dir string) { p.renameSkill(dir, pick(p.random, skillNames)) })},
+	{2, often, inSkill((*person).deleteSkill)},
+	{2, often, inSkill(func(p *person, dir string) { p.deleteFile(dir, pick(p.random, fileNames)) })},
 
-	{2, false, typing(remove)},
-	{4, true, typing(restore)},
-	{2, false, typing(rollback)},
-	{8, false, typing(resolve)},
+	{2, often, typing(remove)},
+	{4, always, typing(restore)},
+	{2, often, typing(rollback)},
+	{8, often, typing(resolve)},
+	{6, withPurges, typing(purge)},
 
-	{8, false, func(w *world, p *person) { p.member.process.fuse.Store(1 + w.random.Int64N(16)) }},
-	{1, false, func(_ *world, p *person) { p.member.process.shutDown() }},
-	{2, true, lateJoin},
-	{4, false, inFolder(func(p *person) { p.member.offlineUntil = p.world.outage(p.member.name) })},
-	{1, false, inFolder(func(p *person) { p.world.bucket.downUntil = p.world.outage("store") })},
-	{4, true, inFolder(func(p *person) { p.world.backUp() })},
-	{3, false, inFolder(func(p *person) { p.world.restoreBackup() })},
+	{8, often, func(w *world, p *person) { p.member.process.fuse.Store(1 + w.random.Int64N(16)) }},
+	{1, often, func(_ *world, p *person) { p.member.process.shutDown() }},
+	{2, always, lateJoin},
+	{4, often, inFolder(func(p *person) { p.member.offlineUntil = p.world.outage(p.member.name) })},
+	{1, often, inFolder(func(p *person) { p.world.bucket.downUntil = p.world.outage("store") })},
+	{4, always, inFolder(func(p *person) { p.world.backUp() })},
+	{3, withoutMirror, inFolder(func(p *person) { p.world.restoreBackup() })},
 }
 
 func inFolder(do func(*person)) func(*world, *person) {
@@ -100,6 +112,7 @@ func (w *world) play() {
 	case 1, 2:
 		turns += 60 // enough for packs
 	}
+	w.mirrored, w.purging = w.random.IntN(8) == 0, w.random.IntN(8) == 0
 	w.backUp()
 	for range members {
 		w.join(1 + w.random.IntN(5)/4)
@@ -121,7 +134,7 @@ func (w *world) play() {
 
 	var deck []act
 	for _, a := range acts {
-		if a.always || w.random.IntN(3) > 0 {
+		if a.when(w) {
 			for range a.weight {
 				deck = append(deck, a)
 			}

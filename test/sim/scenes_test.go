@@ -89,6 +89,17 @@ func TestASkillChangesWhileACrashHasLeftItHalfWritten(t *testing.T) {
 	})
 }
 
+func TestAFileIsInTheWayOfAHalfWrittenSkill(t *testing.T) {
+	playScene(t, func(s scene) {
+		s.crashBefore(s.bob, 2)
+		s.then(func() { s.ann.create("bee") })
+		s.then(func() { s.bob.write("bee", "notes.md", []byte("Bob's own")) })
+		s.boot(s.bob.member)
+		s.pause(time.Second)
+		s.then(func() { s.bob.remove("bee", "notes.md") })
+	})
+}
+
 func TestACrashAfterFollowingARename(t *testing.T) {
 	playScene(t, func(s scene) {
 		s.crashBefore(s.bob, 1)

@@ -85,7 +85,7 @@ func TestSeeds(t *testing.T) {
 // checkCoverage fails runs that pass because little happened in them, or because much was excused.
 func checkCoverage(t *testing.T, total map[tally]int) {
 	for _, what := range []tally{
-		lostRaces, lostReplies, lateWrites, crashes, outages, restores, rejoins, packReads,
+		lostRaces, lostReplies, lateWrites, crashes, outages, restores, rejoins, purges, packReads,
 		staleSaves, racingSaves, renames, deletions, commands, merges, conflicts,
 	} {
 		if total[what] < int(*seeds)/20 {

@@ -55,8 +55,11 @@ func (n narrator) Handle(_ context.Context, r slog.Record) error {
 	w := n.process.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if strings.HasPrefix(r.Message, "the store has lost commits") {
+	switch {
+	case strings.HasPrefix(r.Message, "the store has lost commits"):
 		w.count[rejoins]++
+	case r.Message == "purged":
+		w.count[purges]++
 	}
 	n.process.tell("logs: %s %v", r.Message, attrs)
 	return nil

@@ -29,10 +29,12 @@ const (
 
 // world is one run. It lives in a synctest bubble.
 type world struct {
-	seed    uint64
-	planted planted
-	dir     string     // holds the members' homes
-	random  *rand.Rand // for the goroutine that drives the run
+	seed     uint64
+	planted  planted
+	mirrored bool // the bucket has the SkillClaw layout too
+	purging  bool
+	dir      string     // holds the members' homes
+	random   *rand.Rand // for the goroutine that drives the run
 
 	mu      sync.Mutex
 	bucket  *bucket
@@ -84,8 +86,15 @@ func (w *world) locked(fn func()) {
 	fn()
 }
 
-// join adds a member with empty folders, and returns when it has read the log or given up waiting.
+// join adds a member, and returns when it has read the log or given up waiting. What a folder has before that is personal.
 func (w *world) join(folders int) *member {
+	m := w.arrive(folders)
+	w.must(m.process.engine.Settle(context.Background()))
+	return m
+}
+
+// arrive adds a member with empty folders.
+func (w *world) arrive(folders int) *member {
 	m := &member{
 		name: fmt.Sprint("m", len(w.members)), world: w, database: &database{buckets: map[string]map[string][]byte{}},
 		personal: newBucket(network{read: 20 * time.Microsecond, write: time.Millisecond}),
@@ -102,7 +111,6 @@ func (w *world) join(folders int) *member {
 	}
 	w.members = append(w.members, m)
 	w.boot(m)
-	w.must(m.process.engine.Settle(context.Background())) // what a folder has before this is personal
 	return m
 }
 
@@ -148,23 +156,38 @@ func (w *world) calm(unaided bool) {
 	w.locked(func() { wait = max(time.Until(w.bucket.lateUntil), 0) })
 	w.pause(wait)
 	if unaided {
-		w.pause(3 * verifyPatience)
 		w.locked(func() { w.count[unaidedEnds]++ })
-		return
 	}
 	for range 10 {
-		w.leap.Add(int64(deletePatience)) // cheaper than polling through it
-		if w.exchange() {
+		var before int
+		w.locked(func() { before = len(w.story.events) })
+		w.followAdvice()
+		if unaided {
+			w.pause(verifyPatience)
+		} else {
+			w.exchange()
+		}
+		quiet := false
+		if w.locked(func() { quiet = len(w.story.events) == before }); quiet {
 			return
 		}
 	}
 	w.fail("the members do not come to rest")
 }
 
-// exchange has every member exchange with the store, and reports whether that changed nothing.
-func (w *world) exchange() (quiet bool) {
-	var before int
-	w.locked(func() { before = len(w.story.events) })
+// followAdvice does the two things for which a daemon may be waiting on its user.
+func (w *world) followAdvice() {
+	for _, p := range w.people {
+		w.locked(p.moveLeftovers)
+		if w.purging {
+			w.runCommand(p, acceptPurged)
+		}
+	}
+}
+
+// exchange has every member exchange with the store.
+func (w *world) exchange() {
+	w.leap.Add(int64(deletePatience)) // cheaper than polling through it
 	var all sync.WaitGroup
 	for _, m := range w.members {
 		all.Go(func() {
@@ -178,8 +201,6 @@ func (w *world) exchange() (quiet bool) {
 	}
 	all.Wait()
 	w.pause(around(w.random, time.Millisecond))
-	w.locked(func() { quiet = len(w.story.events) == before })
-	return quiet
 }
 
 // end stops the daemons, and lets their last requests return.
