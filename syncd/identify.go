@@ -115,7 +115,8 @@ func (b *batch) followedFrom(c *candidate) (string, error) {
 	}
 	for _, old := range b.hidden.names(b.Path()) {
 		if en := b.entries.Get(old); en != nil && !en.shown() && en.Base != nil && (c.sameDirectory(en) || c.tree.Equal(en.Base)) {
-			if had, err := space.Had(name, en.Base); had || err != nil { // a renamed skill takes its history along
+			// The old name may be in use again, but a renamed skill takes its history along.
+			if had, err := space.Had(name, en.Base); had || err != nil || b.library.follow(old) == name {
 				return old, err
 			}
 		}

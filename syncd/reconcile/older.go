@@ -29,7 +29,7 @@ func (o Older) Replaced(from, to skill.Tree) Older {
 		if len(files) > maxOlder {
 			files = slices.Delete(files, 1, 2) // the oldest stays: editors are left open for weeks
 		}
-		if now.Exists() && len(files) > 0 {
+		if len(files) > 0 { // even if the file is to go, as the update may yet be refused
 			next[was.Path] = files
 		}
 	}
@@ -59,6 +59,9 @@ func refresh(older []skill.File, base, saved skill.File, blobs merge.Blobs) (ski
 		return saved, err
 	}
 	baseText, err := blobs.Blob(base.Hash)
+	if errors.Is(err, skill.ErrNoBlob) { // purged
+		return saved, nil
+	}
 	if err != nil {
 		return saved, err
 	}

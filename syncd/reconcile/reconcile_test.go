@@ -12,7 +12,12 @@ import (
 
 type blobs map[skill.Hash][]byte
 
-func (b blobs) Blob(h skill.Hash) ([]byte, error) { return b[h], nil }
+func (b blobs) Blob(h skill.Hash) ([]byte, error) {
+	if b[h] == nil {
+		return nil, skill.ErrNoBlob
+	}
+	return b[h], nil
+}
 
 func (b blobs) PutBlob(data []byte) (skill.Hash, error) {
 	b[skill.Sum(data)] = data
@@ -82,6 +87,26 @@ func TestDecide(t *testing.T) {
 		if c.want == conflict && !errors.As(err, new(merge.Conflict)) || c.want != conflict && (err != nil || !got.Equal(b.tree(c.want))) {
 			t.Errorf("%s: got %q, %v", c.name, b[got.Get(skill.Entrypoint).Hash], err)
 		}
+	}
+}
+
+func TestASaveIsTakenAsItIsOnceItsBaseIsPurged(t *testing.T) {
+	b := blobs{}
+	base, saved := b.tree("a,Y"), b.tree("X,Y")
+	older := reconcile.Older{}.Replaced(b.tree("a,b"), base)
+	delete(b, base[0].Hash)
+	if got, err := reconcile.Decide(reconcile.Input{Base: base, Folder: saved, Library: base, Older: older}, b); err != nil || !got.Equal(saved) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestARemovalThatIsRefusedForgetsNoOlderVersion(t *testing.T) {
+	b := blobs{}
+	base := b.tree("a,b,Y")
+	older := reconcile.Older{}.Replaced(b.tree("a,b,c"), base).Replaced(base, nil)
+	got, err := reconcile.Decide(reconcile.Input{Base: base, Folder: b.tree("X,b,c"), Library: base, Older: older}, b)
+	if err != nil || !got.Equal(b.tree("X,b,Y")) {
+		t.Errorf("got %q, %v", b[got.Get(skill.Entrypoint).Hash], err)
 	}
 }
 
