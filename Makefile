@@ -20,6 +20,7 @@ test-peer:
 BENCH ?= .
 bench:
 	go test -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 45m ./test/bench
+	$(if $(filter . Crowd,$(BENCH)),go test -tags bench -run Crowd -count 1 -v ./test/sim)
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint

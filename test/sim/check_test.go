@@ -52,9 +52,6 @@ func (w *world) libraryOf(m *member) library {
 	space, _ := m.space(groupID)
 	l := library{space.Position(), maps.Collect(space.Committed()), map[string][]string{}}
 	commitOf := map[string]uint64{} // a renamed skill's versions are listed under both names
-	if w.purging {                  // one who reads the log after a purge can't know all that a removed skill once had
-		maps.DeleteFunc(l.heads, func(_ string, h *group.Head) bool { return h.Removed })
-	}
 	for name := range l.heads {
 		changes, err := space.Logged(name)
 		w.must(err)
@@ -63,6 +60,14 @@ func (w *world) libraryOf(m *member) library {
 				w.fail("%s has change %s to %s twice in its log", m.name, c.ID, name)
 			}
 			commitOf[c.ID], l.ids[name] = c.Seq, append(l.ids[name], c.ID)
+		}
+	}
+	if w.purging { // what a member knows of earlier versions depends on whether it read them before they were erased
+		l.ids = nil
+		for name, h := range l.heads {
+			if l.heads[name] = (&group.Head{ID: h.ID, Files: h.Files}); h.Removed {
+				delete(l.heads, name)
+			}
 		}
 	}
 	return l

@@ -4,6 +4,7 @@ package sim
 
 import (
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,7 @@ const (
 // TestCrowd finds the rate of edits at which one log stops keeping up with a thousand members.
 // It is not a Benchmark because synctest needs a T. All of its times are simulated.
 func TestCrowd(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(200)) // a thousand engines take half a gigabyte
 	fmt.Println("edits/s   to commit p50/p95   to a member p50/p95   refused PUTs/edit   requests/member/s")
 	w := inWorld(t, 1, func(w *world) {
 		w.join(1)

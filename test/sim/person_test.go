@@ -34,12 +34,13 @@ type bufferKey struct {
 
 // buffer is a file in an editor, which does not notice updates.
 type buffer struct {
-	family  int
-	tokens  []token
-	file    *file          // as last loaded or saved
-	held    map[token]bool // every token that it has shown
-	dropped []token        // those that it has rewritten or deleted
-	missed  [][]token      // the versions that its saves have replaced unseen
+	family   int
+	tokens   []token
+	file     *file          // as last loaded or saved
+	held     map[token]bool // every token that it has shown
+	dropped  []token        // those that it has rewritten or deleted
+	rewrites []token        // and what it put in their place
+	missed   [][]token      // the versions that its saves have replaced unseen
 }
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
@@ -142,7 +143,7 @@ func (p *person) change(b *buffer) (what string) {
 		return "deletes " + string(old)
 	}
 	t := ledger.write(b.family, old.line())
-	b.tokens[at], b.held[t] = t, true
+	b.tokens[at], b.held[t], b.rewrites = t, true, append(b.rewrites, t)
 	p.world.authors[t] = p
 	return "rewrites " + string(old) + " as " + string(t)
 }
@@ -157,10 +158,10 @@ func (p *person) excuseSameLine(b *buffer) {
 		}
 		var unseen []token
 		for _, t := range version {
-			if b.held[t] {
-				delete(bothChanged, t.line())
-			} else {
+			if !b.held[t] {
 				unseen = append(unseen, t)
+			} else if slices.Contains(b.dropped, t) || slices.Contains(b.rewrites, t) {
+				delete(bothChanged, t.line())
 			}
 		}
 		if len(unseen) <= len(bothChanged) {
