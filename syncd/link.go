@@ -60,7 +60,7 @@ func (a answering) Get(ctx context.Context, key string, limit int64) ([]byte, er
 }
 
 func (e *Engine) newLink(r Remote, space *group.Space) *link {
-	l := &link{Remote: r, space: space, log: group.Log{Store: r.Store, Prefix: r.Prefix, Kind: e.library.spaceName(space), Contents: e.cache.Stored}}
+	l := &link{Remote: r, space: space, log: group.Log{Store: r.Store, Prefix: r.Prefix, Kind: e.library.spaceName(space), Contents: e.cache.Stored, Reread: &group.Reread{}}}
 	l.replaying = space.Position().Seq == 0
 	l.keeper = upkeep.New(r.Upkeep, l.log, kept{e, l}, e.opts.Device, e.opts.Log.With("store", r.Label))
 	return l

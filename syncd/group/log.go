@@ -16,6 +16,7 @@ type Log struct {
 	Prefix   string
 	Kind     string         // of the space; nothing is written to a log of another kind
 	Contents cache.Contents // where the files that it reads go, and those that it writes come from
+	Reread   *Reread        // optional
 }
 
 // CommitPrefix is where the commits are.
@@ -35,31 +36,6 @@ func (l Log) getCommit(ctx context.Context, seq uint64) ([]byte, error) {
 		return nil, nil
 	}
 	return object, err
-}
-
-// has reports whether a commit is there, and has not become another.
-func (l Log) has(ctx context.Context, seq uint64, hash skill.Hash) (bool, error) {
-	if seq == 0 {
-		return true, nil
-	}
-	object, err := l.getCommit(ctx, seq)
-	if errors.Is(err, store.ErrNotFound) {
-		return false, nil
-	}
-	return err == nil && chainHash(object) == hash, err
-}
-
-// lacks reports whether the log no longer leads to p. It reads two commits,
-// because a write that was on its way during a restore lands after a gap.
-func (l Log) lacks(ctx context.Context, p Position) (bool, error) {
-	has, err := l.has(ctx, p.Seq, p.Hash)
-	if has && p.Seq > 1 {
-		has, err = l.has(ctx, p.Seq-1, p.Before)
-	}
-	if has {
-		has, err = l.has(ctx, p.Sound.Seq, p.Sound.Hash)
-	}
-	return !has && err == nil, err
 }
 
 // download fetches a version's large files. One that is missing or wrong is left out.

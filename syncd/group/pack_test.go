@@ -155,3 +155,34 @@ func TestACommitThatLandsAfterAGapIsOfferedAgain(t *testing.T) {
 		m.want("y", "d", 1)
 	}
 }
+
+// weighing counts the bytes that are read.
+type weighing struct {
+	store.Store
+	read *int
+}
+
+func (w weighing) Get(ctx context.Context, key string, limit int64) ([]byte, error) {
+	data, err := w.Store.Get(ctx, key, limit)
+	*w.read += len(data)
+	return data, err
+}
+
+func TestALargeCommitIsRereadOnlyWhenItChanges(t *testing.T) {
+	ann, bob, dir := pair(t)
+	for i := range byte(3) {
+		ann.save(group.Change{Skill: fmt.Sprint("s", i)}, "a", ann.file(i, 200<<10))
+	}
+	sync(ann, ann)
+	read := 0
+	ann.store = weighing{ann.store, &read}
+	if sync(ann); read > 10<<10 {
+		t.Errorf("a check read %d bytes", read)
+	}
+	check(t, os.Remove(filepath.Join(dir, "team", group.CommitName(2))))
+	bob.save(x, "Xbc", bob.file(7, 200<<10))
+	bob.save(x, "XYc", bob.file(8, 200<<10))
+	sync(bob, ann, bob)
+	ann.want("x", "XYc", 3)
+	bob.want("s2", "a", 1)
+}

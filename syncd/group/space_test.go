@@ -25,6 +25,7 @@ type member struct {
 	cache     *cache.Cache
 	store     store.Store
 	screen    group.Screen
+	reread    group.Reread
 	conflicts []*group.Rejected
 }
 
@@ -56,7 +57,7 @@ func (m *member) save(c group.Change, letters string, extra ...skill.File) {
 }
 
 func (m *member) log() group.Log {
-	return group.Log{Store: m.store, Prefix: "team", Contents: m.cache.Stored}
+	return group.Log{Store: m.store, Prefix: "team", Contents: m.cache.Stored, Reread: &m.reread}
 }
 
 func (m *member) trySync() error {
