@@ -175,6 +175,9 @@ func (s *Space) Prepare(log Log, verify, send bool) (*Exchange, error) {
 			}
 			size += int64(len(x.inline[f.Hash]))
 		}
+		if p.Erases != nil { // a purge erases its own commit too, which must not hold a file that was accepted since
+			break
+		}
 	}
 	return x, nil
 }

@@ -211,6 +211,16 @@ func TestAChangeThatIsLoggedUnderAnotherNameIsReportedUnderOurs(t *testing.T) {
 	}
 }
 
+func TestAPurgeEndsItsCommit(t *testing.T) {
+	ann, _, _ := pair(t)
+	before := ann.Position().Seq
+	check(t, ann.Queue(group.Change{ID: "purge", Skill: "x", Aside: true, Erases: []skill.Hash{{1}}}, "", nil))
+	ann.save(x, "Xbc")
+	if sync(ann); ann.Position().Seq != before+2 {
+		t.Errorf("a purge and a version took %d commits", ann.Position().Seq-before)
+	}
+}
+
 func TestAStoreThatOverwritesIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	ann := join(t, faulty{local.Store(dir), func(string, error) error { return nil }})
