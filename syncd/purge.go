@@ -83,16 +83,21 @@ func (p *purging) choose() error {
 		}
 	}
 	p.link, p.Space = p.linkOf(space), p.library.spaceName(space)
-	return nil
+	p.history, err = space.History(p.name)
+	return err
 }
 
 func (p *purging) list() (err error) {
+	shown := p.history // before catching up, which may renumber unsent versions
 	if p.history, err = p.link.space.History(p.name); err != nil {
 		return err
 	}
 	for _, number := range p.numbers {
 		if _, err := versionOf(p.name, p.history, number); err != nil {
 			return err
+		}
+		if number <= len(shown) && shown[number-1].ID != p.history[number-1].ID {
+			return fmt.Errorf("nothing was erased, because version %d of %s is another one now; look at `skillclaw skills log %[2]s`, and purge again", number, p.name)
 		}
 	}
 	if p.link.space.Held(p.name) != nil && !p.takes(len(p.history)) {

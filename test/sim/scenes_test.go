@@ -139,6 +139,17 @@ func TestARejectedEditOutlivesItsDirectoryAndARename(t *testing.T) {
 	})
 }
 
+func TestAPurgeSparesAVersionThatTookItsNumber(t *testing.T) {
+	playScene(t, func(s scene) {
+		s.cutOff(s.bob)
+		s.then(func() { s.bob.append("ant", "notes.md"); s.ann.append("ant", "notes.md") })
+		s.locked(func() { s.bob.member.offlineUntil = time.Time{} })
+		if _, err := s.bob.member.process.engine.Purge(context.Background(), "ant", []int{2}); err == nil {
+			s.fail("bob has purged ann's version")
+		}
+	})
+}
+
 func commitKey(seq uint64) string { return prefix + "/" + group.CommitName(seq) }
 
 func TestAPackLandsAfterARestoreWithItsLastCommit(t *testing.T) {
