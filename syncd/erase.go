@@ -80,6 +80,9 @@ func (e *Engine) eraseCached() error {
 		}
 	}
 	if len(cached) > 0 {
+		if err := e.forgetOlder(unneeded); err != nil {
+			return err
+		}
 		if !e.flush() {
 			return e.flushErr
 		}
@@ -107,6 +110,11 @@ func (e *Engine) spareNeeded(hashes map[skill.Hash]bool) error {
 				spare(head.Files)
 			}
 		}
+		for _, head := range l.space.Committed() { // the outbox may yet be rejected
+			if head.Live() {
+				spare(head.Files)
+			}
+		}
 		for _, p := range l.space.Outbox() {
 			spare(p.Files)
 			spare(p.BaseFiles)
@@ -123,6 +131,23 @@ func (e *Engine) spareNeeded(hashes map[skill.Hash]bool) error {
 		for _, en := range entries.All() {
 			spare(en.Stamps.Tree()) // a scan would not read these again
 			spare(en.Target)
+		}
+	}
+	return nil
+}
+
+// forgetOlder leaves each folder just enough of the erased files to know a save from an editor that still shows one.
+func (e *Engine) forgetOlder(hashes map[skill.Hash]bool) error {
+	for _, entries := range e.tables {
+		for name, en := range entries.All() {
+			older, err := en.Older.Without(hashes, e.cache)
+			if err != nil {
+				return err
+			}
+			if older != nil {
+				en.Older = older
+				entries.Put(name, en)
+			}
 		}
 	}
 	return nil

@@ -118,7 +118,8 @@ func (s *Space) Erasure(p Purge) (Erasure, error) {
 
 // Erase takes purged content out of the commits, and deletes its blobs and every pack.
 func (l Log) Erase(ctx context.Context, e Erasure) error {
-	for _, seq := range slices.Sorted(maps.Keys(e.commits)) {
+	// The last goes first, so that no reader finds a file gone and then an unmarked version that needs it.
+	for _, seq := range slices.Backward(slices.Sorted(maps.Keys(e.commits))) {
 		if err := l.eraseInline(ctx, seq, e.commits[seq]); err != nil {
 			return err
 		}

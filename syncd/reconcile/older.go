@@ -43,6 +43,32 @@ func (o Older) Saved(base, saved skill.Tree) Older {
 	return next
 }
 
+// Without returns o with skeletons in place of the contents that are to be erased, or nil if it has none of them.
+func (o Older) Without(erased map[skill.Hash]bool, blobs merge.Blobs) (next Older, err error) {
+	for path, files := range o {
+		for i, f := range files {
+			if !erased[f.Hash] {
+				continue
+			}
+			text, err := blobs.Blob(f.Hash)
+			if errors.Is(err, skill.ErrNoBlob) || err == nil && (f.Size > merge.MaxText || !merge.IsText(text)) {
+				continue
+			}
+			if err == nil {
+				f.Hash, err = blobs.PutBlob(merge.Skeleton(text))
+			}
+			if err != nil {
+				return nil, err
+			}
+			if next == nil {
+				next = maps.Clone(o)
+			}
+			next[path] = slices.Replace(slices.Clone(next[path]), i, i+1, f)
+		}
+	}
+	return next, nil
+}
+
 // refresh returns a saved file as it would be had its editor shown the base.
 func refresh(older []skill.File, base, saved skill.File, blobs merge.Blobs) (skill.File, error) {
 	if !saved.Exists() || !base.Exists() || saved.Hash == base.Hash {
@@ -66,21 +92,29 @@ func refresh(older []skill.File, base, saved skill.File, blobs merge.Blobs) (ski
 		return saved, err
 	}
 	origin, originText, nearest := base, baseText, merge.LineDistance(baseText, savedText)
+	places := merge.Places(baseText, savedText)
 	for _, f := range slices.Backward(older) {
 		if f.Size > merge.MaxText {
 			continue
 		}
 		text, err := blobs.Blob(f.Hash)
-		if errors.Is(err, skill.ErrNoBlob) { // purged
+		if errors.Is(err, skill.ErrNoBlob) {
 			continue
 		}
 		if err != nil {
 			return saved, err
 		}
-		// Of two ways to the saved text that change as many lines, the one in fewer places is likelier.
-		if d := merge.LineDistance(text, savedText); d < nearest || d == nearest && merge.Places(text, savedText) < merge.Places(originText, savedText) {
-			origin, originText, nearest = f, text, d
+		shape := savedText
+		if merge.IsSkeleton(text) {
+			shape = merge.Skeleton(savedText)
 		}
+		// Of two ways to the saved text that change as many lines, the one in fewer places is likelier.
+		if d := merge.LineDistance(text, shape); d < nearest || d == nearest && merge.Places(text, shape) < places {
+			origin, originText, nearest, places = f, text, d, merge.Places(text, shape)
+		}
+	}
+	if merge.IsSkeleton(originText) {
+		return saved, merge.Conflict(saved.Path + " seems to come from an editor that was open on a purged version")
 	}
 	origin.Exec = base.Exec // an editor keeps the mode that it finds
 	merged, err := merge.File(origin, saved, base, blobs)

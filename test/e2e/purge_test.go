@@ -151,3 +151,21 @@ func TestAPurgeErasesAVersionedBucketsOldObjects(t *testing.T) {
 	wantEqual(t, "objects of the mirror's copy", service.Versions("team/skills/deploy/versions/v2/"), 0)
 	wantEqual(t, "versions of the mirror's file", service.Versions("team/skills/deploy/SKILL.md"), 1)
 }
+
+func TestAnEditorThatWasOpenOnAPurgedVersionDoesNotBringItBack(t *testing.T) {
+	t.Parallel()
+	ann, bob, store := team(t, rig.Plain)
+	share(ann, bob, "deploy")
+	buffer := ann.Claude.Edit("deploy", 1, leak)
+	relay(ann, bob)
+	ann.MustRun("skills", "purge", "deploy", "2")
+	wantErased(t, store, leak, ann, bob)
+
+	fresh := bob.Codex.Edit("deploy", 5, "From an editor opened since.")
+	bob.Sync()
+	bob.Claude.Write("deploy/SKILL.md", rig.WithStep(buffer, 9, "From the open editor."))
+	relay(bob, ann)
+	wantConflicts(t, bob, "deploy")
+	ann.Claude.Want("deploy/SKILL.md", fresh)
+	wantNoTrace(t, store, leak)
+}

@@ -18,17 +18,11 @@ func always(*world) bool { return true }
 // often leaves an act out of some runs, so that the others get more turns there.
 func often(w *world) bool { return w.random.IntN(3) > 0 }
 
-// Three pairs are kept apart, because they are known to fail the checks now and then:
-//   - A save from a purged version can't be known as stale, and undoes the updates since.
-//   - A layout that is written during a restore looks like a push, whose import can undo an edit.
-//   - A member that has erased a file may refuse a restored commit that others take, and send its change again.
-func withPurges(w *world) bool    { return w.purging }
-func withoutPurges(w *world) bool { return !w.purging && often(w) }
-func withLogAlone(w *world) bool  { return !w.purging && !w.mirrored && often(w) }
+func withPurges(w *world) bool { return w.purging }
 
 var acts = []act{
 	{40, always, inSkill(func(p *person, dir string) { p.edit(dir, pick(p.random, fileNames), false) })},
-	{12, withoutPurges, inFolder(saveStale)},
+	{12, often, inFolder(saveStale)},
 	{4, often, inFolder((*person).editDuringUpdate)},
 	{3, always, inFolder(func(p *person) { p.create(pick(p.random, skillNames)) })},
 	{6, often, inSkill(func(p *person, dir string) { p.renameSkill(dir, pick(p.random, skillNames)) })},
@@ -47,7 +41,7 @@ var acts = []act{
 	{4, often, inFolder(func(p *person) { p.member.offlineUntil = p.world.outage(p.member.name) })},
 	{1, often, inFolder(func(p *person) { p.world.bucket.downUntil = p.world.outage("store") })},
 	{4, always, inFolder(func(p *person) { p.world.backUp() })},
-	{3, withLogAlone, inFolder(func(p *person) { p.world.restoreBackup() })},
+	{3, often, inFolder(func(p *person) { p.world.restoreBackup() })},
 }
 
 func inFolder(do func(*person)) func(*world, *person) {

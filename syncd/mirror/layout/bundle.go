@@ -17,7 +17,11 @@ type bundle struct {
 	Entrypoint string `json:"entrypoint,omitempty"`
 	TreeHash   string `json:"tree_sha256,omitempty"`
 	Files      []file `json:"files,omitempty"`
+	// FromLog repeats TreeHash if we wrote the version. A flag would not do, as a push keeps the fields that it doesn't know.
+	FromLog string `json:"from_log,omitempty"`
 }
+
+func (b bundle) ours() bool { return b.FromLog != "" && b.FromLog == b.TreeHash }
 
 type file struct {
 	Path string `json:"path"`

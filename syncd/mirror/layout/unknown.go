@@ -24,7 +24,8 @@ func (p *pass) unknown(ctx context.Context, name string) ([]record, error) {
 		records = withEntry(records, e.record(), logged)
 	}
 	start, after := resume(records, logged)
-	known := func(r record) bool { return logged[r.id()] > 0 }
+	// A version of ours that the log lacks was lost in a restore. Its members offer it again, knowing what it was made from.
+	known := func(r record) bool { return logged[r.id()] > 0 || r.ours() && head != nil }
 	fresh := slices.DeleteFunc(records[start:], known)
 	if len(fresh) > 0 && (head == nil || start > 0) && skill.CheckName(name) == nil {
 		if fresh, err = p.withUnlisted(ctx, name, fresh, after); err != nil {

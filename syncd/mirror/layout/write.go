@@ -109,7 +109,7 @@ func (p *pass) write(ctx context.Context, u *update) (err error) {
 		Version: max(u.head.Version, l.Version+1), DocHash: u.head.Files.Get(skill.Entrypoint).Hash.String(),
 		Time: timestamp(u.head), Action: actionPush, bundle: bundleOf(u.head.Files),
 	}
-	if e != nil {
+	if r.FromLog = r.TreeHash; e != nil {
 		r.Version = max(r.Version, e.Version+1)
 	}
 	if r.Version, err = p.writeCopy(ctx, u.name, r); err != nil {
