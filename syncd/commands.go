@@ -64,6 +64,8 @@ func (e *Engine) findLive(name string) (*group.Head, *group.Space, error) {
 
 // Rollback makes an older version of a skill its newest.
 func (e *Engine) Rollback(ctx context.Context, name string, number int) error {
+	// Versions get other numbers when unsent ones are merged, or the log is read again.
+	meant, _ := call(ctx, e, func() (skill.Tree, error) { return e.version(name, number) })
 	if err := e.recall(ctx, name, number); err != nil {
 		return err
 	}
@@ -74,6 +76,8 @@ func (e *Engine) Rollback(ctx context.Context, name string, number int) error {
 		}
 		head, space := e.library.get(name)
 		switch {
+		case meant != nil && !meant.Equal(files):
+			return fmt.Errorf("version %d of %s is another one now; look at `skillclaw skills log %[2]s`, and roll back again", number, name)
 		case files == nil:
 			return fmt.Errorf("version %d of %s is its removal", number, name)
 		case head.Live() && files.Equal(head.Files):

@@ -130,14 +130,20 @@ func (e *Engine) Diff(ctx context.Context, name string, numbers []int) (string, 
 		if conflicts := e.conflictsOf(name, ""); len(numbers) == 0 && len(conflicts) > 0 {
 			return nil, e.diffConflicts(&out, conflicts)
 		}
-		head, _, err := e.find(name)
+		head, space, err := e.find(name)
 		if err != nil {
 			return nil, err
 		}
-		if len(numbers) == 0 {
-			return []int{head.Version - 1, head.Version}, nil
+		history, err := space.History(name)
+		if err != nil {
+			return nil, err
 		}
-		return append(slices.Clone(numbers), head.Version)[:2], nil
+		// An unsent head's own number leaves out the versions that were set aside before it.
+		latest := cmp.Or(slices.IndexFunc(history, func(c group.Change) bool { return c.ID == head.ID })+1, head.Version)
+		if len(numbers) == 0 {
+			return []int{latest - 1, latest}, nil
+		}
+		return append(slices.Clone(numbers), latest)[:2], nil
 	})
 	if pair == nil {
 		return out.String(), err

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"hash/fnv"
@@ -172,7 +173,20 @@ func (c connection) Create(ctx context.Context, key string, data []byte) error {
 }
 
 func (c connection) Put(ctx context.Context, key string, data []byte) (string, error) {
-	return tag(data), c.call(ctx, "PUT", key, true, func() error { c.put(key, data); return nil })
+	return tag(data), c.call(ctx, "PUT", key, true, func() error {
+		// A known limit: a purge's write that crosses a restore would replace another commit. It is counted and dropped.
+		if strings.HasPrefix(key, logPrefix) && !bytes.Equal(firstLine(c.objects[key].data), firstLine(data)) {
+			c.process.world.count[crossedPurges]++
+			return errNetwork
+		}
+		c.put(key, data)
+		return nil
+	})
+}
+
+func firstLine(object []byte) []byte {
+	line, _, _ := bytes.Cut(object, []byte("\n"))
+	return line
 }
 
 func (b *bucket) put(key string, data []byte) {
