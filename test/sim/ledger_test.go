@@ -114,4 +114,6 @@ const (
 	commanded   tally = "edits dropped by a command that showed them"
 	withdrawn   tally = "edits deleted by their author before a sync"
 	sameLine    tally = "edits under a stale save of the same line"
+
+	deletedUnseen tally = "edits in a file that was deleted right after a stale save"
 )

@@ -199,6 +199,10 @@ func (p *person) moveLeftovers() {
 func (p *person) deleteFile(dir, name string) {
 	if f := p.dirs[dir].files[name]; f != nil && name != skill.Entrypoint {
 		p.world.ledger.excuse(overwritten, tokensIn(f.data)...)
+		// A stale save that is deleted before the daemon has merged it looks just like deleting the updated file.
+		if b := p.buffers[bufferKey{p.dirs[dir], name}]; b != nil && b.file == f {
+			p.world.ledger.excuse(deletedUnseen, slices.Concat(b.missed...)...)
+		}
 		p.remove(dir, name)
 		p.tell("deletes %s/%s", dir, name)
 	}

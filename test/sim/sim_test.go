@@ -95,7 +95,7 @@ func checkCoverage(t *testing.T, total map[tally]int) {
 	if 100*total[inLatest] < 70*total[editsWritten] {
 		t.Errorf("only %d of %d edits are in a latest version", total[inLatest], total[editsWritten])
 	}
-	for what, percent := range map[tally]int{inConflict: 15, commanded: 10, inDiscarded: 2, withdrawn: 1, sameLine: 1, inNamesake: 1, leftBehind: 1} {
+	for what, percent := range map[tally]int{inConflict: 15, commanded: 10, inDiscarded: 2, withdrawn: 1, sameLine: 1, inNamesake: 1, leftBehind: 1, deletedUnseen: 1} {
 		if 100*total[what] > percent*total[editsWritten] {
 			t.Errorf("%d %s are over %d%% of all", total[what], what, percent)
 		}
