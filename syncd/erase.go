@@ -130,7 +130,9 @@ func (e *Engine) spareNeeded(hashes map[skill.Hash]bool) error {
 		}
 		for _, en := range entries.All() {
 			spare(en.Stamps.Tree()) // a scan would not read these again
-			spare(en.Target)
+			if en.Writing {
+				spare(en.Target)
+			}
 		}
 	}
 	return nil

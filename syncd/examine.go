@@ -64,11 +64,27 @@ func (b *batch) miss(name, dir string, gone bool) {
 		b.later(dir, forDelete)
 	default:
 		b.opts.Log.Info("hidden in this folder", "skill", name, "folder", b.Path())
-		en.Hidden, en.Stamps, en.Writing, en.Target = b.now, nil, false, nil
-		b.put(name, en, dir)
-		b.hidden.set(b.Path(), name, true)
-		b.vanished = nil
+		b.hide(name, en)
 	}
+}
+
+// hide notes that a skill's directory is gone. Target stays, since the directory may turn up under another name.
+func (b *batch) hide(name string, en *entry) {
+	en.Hidden, en.Stamps, en.Writing = b.now, nil, false
+	b.put(name, en, en.Dir)
+	b.hidden.set(b.Path(), name, true)
+	b.vanished = nil
+}
+
+// replaced reports whether another skill's directory has taken the place of an entry's between two looks.
+func (b *batch) replaced(en *entry, now folder.Identity, tree skill.Tree) (bool, error) {
+	var unknown folder.Identity
+	if !en.shown() || en.Base == nil || en.Identity == now || en.Identity == unknown || now == unknown ||
+		en.Base.Get(skill.Entrypoint).Hash == tree.Get(skill.Entrypoint).Hash {
+		return false, nil
+	}
+	like, err := b.compare(en.Base, tree)
+	return like.OfShorter < unrelated, err
 }
 
 // take handles a skill that is in the folder. name is empty if the directory is new.
@@ -104,6 +120,11 @@ func (b *batch) take(name, dir string, snap folder.Snapshot) error {
 			}
 		}
 		edited = !en.shown() || !tree.Equal(en.Base)
+	}
+	if replaced, err := b.replaced(en, snap.Identity, tree); err != nil {
+		return err
+	} else if replaced {
+		b.hide(name, en) // as if the gap had been seen, so that it does not pass for an edit
 	}
 	if en != nil && (!slices.Equal(en.Stamps, snap.Stamps) || en.Identity != snap.Identity) {
 		en.Stamps, en.Identity = snap.Stamps, snap.Identity

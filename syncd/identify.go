@@ -10,6 +10,7 @@ import (
 	"skillclaw/fs/folder"
 	"skillclaw/fs/skill"
 	"skillclaw/syncd/merge"
+	"skillclaw/syncd/reconcile"
 )
 
 // renameWindow is how long after a skill vanishes one like it counts as its new name.
@@ -49,6 +50,10 @@ func (b *batch) identify(c *candidate) (err error) {
 	if en == nil {
 		en = &entry{Personal: c.personal}
 	}
+	if en.Base != nil && en.Target != nil { // it vanished during an update, whose files are not edits
+		en.Base = reconcile.Advance(en.Base, en.Target, c.tree)
+	}
+	en.Target = nil
 	if head, space := b.library.get(c.name); en.Base == nil && head != nil {
 		// A copy of a version that the library has had is that version, not an edit.
 		had, err := space.Had(c.name, c.tree)

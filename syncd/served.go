@@ -42,6 +42,7 @@ type entry struct {
 	Rejected skill.Tree `json:"rejected,omitempty"`
 
 	// Writing and Target are the journal: an update to Target has started and may not have ended.
+	// A hidden entry keeps Target alone, for when its directory turns up.
 	Writing bool       `json:"writing,omitempty"`
 	Target  skill.Tree `json:"target,omitempty"`
 

@@ -121,6 +121,24 @@ func TestACrashAfterFollowingARenameWhoseOldNameIsUsedAgain(t *testing.T) {
 	})
 }
 
+func TestARenameDuringAnUpdateKeepsAnEditorKnownAsStale(t *testing.T) {
+	playScene(t, func(s scene) {
+		s.locked(func() { s.bob.open("ant", "notes.md") })
+		s.crashBefore(s.bob, 2)
+		s.then(func() { s.ann.append("ant", "notes.md") })
+		s.then(func() { s.bob.rename("ant", "bee") })
+		s.boot(s.bob.member)
+		s.pause(3 * time.Second)
+		s.then(func() { s.bob.edit("bee", "notes.md", true) })
+	})
+}
+
+func TestAnotherSkillTakesADirectorysPlaceBetweenTwoLooks(t *testing.T) {
+	playScene(t, func(s scene) {
+		s.then(func() { s.bob.deleteSkill("ant"); s.bob.create("ant") })
+	})
+}
+
 func TestARenameToANameThatIsInUseHere(t *testing.T) {
 	playScene(t, func(s scene) {
 		s.then(func() { s.bob.mkdir("bee"); s.bob.write("bee", skill.Entrypoint, []byte("---\nunfinished")) })
