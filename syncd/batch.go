@@ -66,6 +66,7 @@ func (b *batch) plan() {
 	if b.changed["."] {
 		b.changed = map[string]bool{".": true}
 		b.clear(".")
+		b.recoverMoves()
 		for _, name := range b.library.names() {
 			b.stale[name] = true
 		}

@@ -43,8 +43,14 @@ func (b *batch) follow(name string) string {
 	return en.Dir
 }
 
+// move is where a skill is going in a folder.
+type move struct {
+	Name  string `json:"name"`
+	Dir   string `json:"dir"`
+	Place string `json:"place,omitempty"`
+}
+
 // relocate gives a skill's entry a new name, and its directory the place that head has.
-// It needs no journal: after a crash the directory is recognized by its content.
 func (b *batch) relocate(name, renamed string, head *group.Head) error {
 	en := b.entries.Get(name)
 	dir, place := en.Dir, cmp.Or(head.Place, path.Join(path.Dir(en.Dir), renamed))
@@ -60,18 +66,58 @@ func (b *batch) relocate(name, renamed string, head *group.Head) error {
 				return err
 			}
 		}
-		if err := b.Move(en.Dir, dir); err != nil {
+		if err := b.moveDir(name, move{renamed, dir, head.Place}); err != nil {
 			return err
 		}
+	}
+	b.arrive(name, move{renamed, dir, head.Place})
+	return nil
+}
+
+// moveDir journals a move and makes it. After a crash the library may no longer have
+// the rename that explains it, and the skill would seem to have been deleted by the user.
+func (b *batch) moveDir(name string, to move) error {
+	en := b.entries.Get(name)
+	en.Moving = &to
+	b.entries.Put(name, en)
+	flushed := b.flush()
+	en.Moving = nil
+	b.entries.Put(name, en)
+	if !flushed {
+		return b.flushErr
+	}
+	return b.Move(en.Dir, to.Dir)
+}
+
+// arrive has a skill's entry follow its directory.
+func (b *batch) arrive(name string, to move) {
+	en := b.entries.Get(name)
+	if en.shown() && en.Dir != to.Dir {
 		b.clear(en.Dir)
 		b.unstray(en.Dir)
 	}
 	b.forget(b.served, name)
-	b.renameConflict(name, renamed)
-	en.Place = head.Place
-	b.put(renamed, en, dir)
-	b.hidden.set(b.Path(), renamed, !en.shown())
-	return nil
+	b.renameConflict(name, to.Name)
+	en.Place = to.Place
+	b.put(to.Name, en, to.Dir)
+	b.hidden.set(b.Path(), to.Name, !en.shown())
+}
+
+// recoverMoves records the moves that were made just before a crash.
+func (b *batch) recoverMoves() {
+	for _, name := range b.entries.Keys() {
+		en := b.entries.Get(name)
+		if en == nil || en.Moving == nil {
+			continue
+		}
+		to := *en.Moving
+		en.Moving = nil
+		b.entries.Put(name, en)
+		snap, err := b.Scan(to.Dir, en.Stamps, b.cache)
+		if c := (candidate{snap: snap}); err == nil && (c.sameDirectory(en) || snap.Stamps.Tree().Equal(en.Base)) {
+			b.arrive(name, to)
+		}
+	}
 }
 
 // homes returns where a skill may go in this folder, best first.

@@ -45,6 +45,8 @@ type entry struct {
 	// A hidden entry keeps Target alone, for when its directory turns up.
 	Writing bool       `json:"writing,omitempty"`
 	Target  skill.Tree `json:"target,omitempty"`
+	// Moving is the journal of a move of the directory, which may or may not have been made.
+	Moving *move `json:"moving,omitempty"`
 
 	Hidden   time.Time `json:"hidden,omitzero"`    // when the folder's user deleted it
 	Personal bool      `json:"personal,omitempty"` // Base came from the personal space
