@@ -179,10 +179,8 @@ func (e *Engine) restore(name string) error {
 		if en.shown() && (r == nil || r.why != forDelete) {
 			continue
 		}
-		if c := e.conflicts.Get(conflictKey(name, f.Path())); c != nil { // its side has no folder now
-			e.conflicts.Delete(c.key())
-			c.Folder, c.ID = "", c.Mine.Hash().String()
-			e.conflicts.Put(c.key(), c)
+		if c := e.conflicts.Get(conflictKey(name, f.Path())); c != nil {
+			e.detach(c)
 		}
 		if en.shown() && en.Stamps.Has(skill.Entrypoint) && len(en.Stamps) < len(en.Base) {
 			en.Base = en.Stamps.Tree() // the deleted files are then an update that has yet to arrive

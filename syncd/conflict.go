@@ -49,6 +49,26 @@ func (b *batch) renameConflict(from, to string) {
 	}
 }
 
+// detach keeps a side that its folder no longer shows.
+func (e *Engine) detach(c *conflict) {
+	e.conflicts.Delete(c.key())
+	c.Folder, c.ID = "", c.Mine.Hash().String()
+	e.conflicts.Put(c.key(), c)
+}
+
+// spareConflict keeps the side of a deleted directory, whose only copy it may be, when another skill takes its name.
+func (b *batch) spareConflict(next *candidate) error {
+	c := b.conflicts.Get(conflictKey(next.name, b.Path()))
+	if c == nil || c.Mine == nil || c.Mine.Equal(next.tree) {
+		return nil
+	}
+	like, err := b.compare(c.Mine, next.tree)
+	if err == nil && like.OfShorter < unrelated {
+		b.detach(c)
+	}
+	return err
+}
+
 // reject keeps unsent work that lost to the log.
 func (e *Engine) reject(space *group.Space, r *group.Rejected) error {
 	if r.Imported {

@@ -23,6 +23,9 @@ func (b *batch) identify(c *candidate) (err error) {
 			return err
 		}
 	}
+	if err := b.spareConflict(c); err != nil {
+		return err
+	}
 	en := b.entries.Get(c.name)
 	if en != nil {
 		// It is back, or has moved to another category; or this is another skill altogether.
@@ -111,7 +114,6 @@ func (b *batch) fits(name string, c *candidate) (bool, error) {
 }
 
 // followedFrom returns the vanished skill whose directory c is, if the library has made the same rename; or "".
-// A crash just after the daemon moved a directory leaves that.
 func (b *batch) followedFrom(c *candidate) (string, error) {
 	name := b.library.follow(c.name)
 	_, space := b.library.get(name)

@@ -139,6 +139,30 @@ func TestAnotherSkillTakesADirectorysPlaceBetweenTwoLooks(t *testing.T) {
 	})
 }
 
+func TestACrashAfterFollowingARenameThatTheLogThenRefuses(t *testing.T) {
+	playScene(t, func(s scene) {
+		s.join(2)
+		s.pause(3 * time.Second)
+		here, there := s.people[2], s.people[3]
+		s.cutOff(here)
+		s.crashBefore(there, 1)
+		s.then(func() { here.renameSkill("ant", "bee") })
+		s.then(func() { s.ann.create("bee") })
+	})
+}
+
+func TestARejectedEditOutlivesItsDirectoryAndANamesake(t *testing.T) {
+	playScene(t, func(s scene) {
+		s.cutOff(s.bob)
+		s.then(func() { s.bob.append("ant", "notes.md"); s.ann.append("ant", "notes.md") })
+		s.bob.member.process.shutDown()
+		s.then(func() { s.bob.deleteSkill("ant"); s.bob.member.offlineUntil = time.Time{} })
+		s.boot(s.bob.member)
+		s.pause(time.Minute)
+		s.then(func() { s.bob.create("ant") })
+	})
+}
+
 func TestARenameToANameThatIsInUseHere(t *testing.T) {
 	playScene(t, func(s scene) {
 		s.then(func() { s.bob.mkdir("bee"); s.bob.write("bee", skill.Entrypoint, []byte("---\nunfinished")) })
