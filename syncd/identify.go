@@ -33,7 +33,7 @@ func (b *batch) identify(c *candidate) (err error) {
 		if err != nil {
 			return err
 		}
-		if c.moved = b.Categories() && en.Dir != c.dir && en.Base != nil; like.OfShorter < unrelated {
+		if c.moved = b.Categories() && en.Dir != c.dir && en.Base != nil; like.OfShorter < unrelated || b.isAnother(c, en) {
 			en.Base, en.Older, c.moved = nil, nil, false
 		}
 	} else if old, err := b.followedFrom(c); err != nil {
@@ -71,6 +71,20 @@ func (b *batch) identify(c *candidate) (err error) {
 	b.put(c.name, en, c.dir)
 	b.hidden.set(b.Path(), c.name, false)
 	return nil
+}
+
+// isAnother reports whether c, a new directory with a known skill's name, is another skill of this folder, moved or copied.
+// Taken for an edit, it would undo all that the known one has and it lacks.
+func (b *batch) isAnother(c *candidate, known *entry) bool {
+	if c.tree.Equal(known.Base) {
+		return false
+	}
+	for _, en := range b.entries.All() {
+		if en.Dir != known.Dir && (c.sameDirectory(en) || c.tree.Equal(en.Base)) {
+			return true
+		}
+	}
+	return false
 }
 
 // nameFor returns the library's name for a new directory: its own, or with its

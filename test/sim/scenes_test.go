@@ -219,3 +219,18 @@ func TestTheLogIsReplacedBehindAFaultyCommit(t *testing.T) {
 		s.reconnect(s.bob)
 	})
 }
+
+func TestARenameOntoAHiddenRelative(t *testing.T) {
+	playScene(t, func(s scene) {
+		s.then(func() {
+			s.bob.mkdir("bee")
+			for _, name := range []string{"notes.md", skill.Entrypoint} {
+				s.bob.write("bee", name, s.bob.dirs["ant"].files[name].data)
+			}
+		})
+		s.then(func() { s.bob.append("ant", "notes.md") })
+		s.then(func() { s.bob.append("bee", skill.Entrypoint) })
+		s.then(func() { s.bob.deleteSkill("ant") })
+		s.then(func() { s.bob.renameSkill("bee", "ant") })
+	})
+}
