@@ -28,8 +28,10 @@ func TestAPurgedVersionLeavesTheStoreAndEveryCache(t *testing.T) {
 		away := member(t, mode, store, "away", "claude")
 		ann.Claude.Write("deploy/run.sh", "echo kept\n")
 		first := share(ann, bob, "deploy")
+		ann.Stop() // so that the two saves are one version
 		ann.Claude.Write("deploy/dump.bin", noise(1<<20)+leak)
 		ann.Claude.Edit("deploy", 1, leak)
+		ann.Mount(mode)
 		relay(ann, bob)
 		away.Sync()
 		away.Stop()
