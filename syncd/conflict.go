@@ -229,16 +229,23 @@ func (e *Engine) discard(name string, files skill.Tree) (string, error) {
 	return dir, e.export(dir, files)
 }
 
+// mayKeepAs returns why my side of a conflict, which is live or a removal, can't be kept under a new name.
+func (e *Engine) mayKeepAs(name string, live bool) error {
+	switch err := skill.CheckName(name); {
+	case err != nil:
+		return fmt.Errorf("%q can't be a skill's name: %w", name, err)
+	case !live:
+		return errors.New("your side is a removal, so there are not two skills to keep")
+	case e.library.head(name).Live():
+		return fmt.Errorf("the library already has a skill named %s", name)
+	}
+	return nil
+}
+
 func (e *Engine) keepBoth(found []*conflict, name string) error {
 	c, lib := found[0], e.library
-	if err := skill.CheckName(name); err != nil {
-		return fmt.Errorf("%q can't be a skill's name: %w", name, err)
-	}
-	if c.Mine == nil {
-		return errors.New("your side is a removal, so there are not two skills to keep")
-	}
-	if lib.head(name).Live() {
-		return fmt.Errorf("the library already has a skill named %s", name)
+	if err := e.mayKeepAs(name, c.Mine != nil); err != nil {
+		return err
 	}
 	header, err := skill.ReadHeader(c.Mine, e.cache)
 	if err != nil {

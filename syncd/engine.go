@@ -212,8 +212,11 @@ func (e *Engine) relate(name string) error {
 		// A mirror may have dropped the execute bits on the way, and scripts must go on running here.
 		c := e.change(name, "made scripts executable")
 		c.Files = withExec(theirs.Files, lib.personal.Head(name).Files, func(a, b skill.File) bool {
+			if a.Hash != b.Hash {
+				return false
+			}
 			script, _ := e.cache.Blob(a.Hash)
-			return a.Hash == b.Hash && bytes.HasPrefix(script, []byte("#!"))
+			return bytes.HasPrefix(script, []byte("#!"))
 		})
 		if !c.Files.Equal(theirs.Files) {
 			return e.queue(lib.group, c, "")

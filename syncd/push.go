@@ -61,10 +61,11 @@ func (e *Engine) SetPrivate(ctx context.Context, name string, private bool) (sha
 // Accept lets a held version leave this machine.
 func (e *Engine) Accept(ctx context.Context, name string) error {
 	return e.act(ctx, name, func() error {
-		if _, _, err := e.findLive(name); err != nil {
+		_, space, err := e.findLive(name)
+		if err != nil {
 			return err
 		}
-		if _, space := e.library.get(name); !space.Accept(name) && !e.library.group.Accept(name) {
+		if !space.Accept(name) && !e.library.group.Accept(name) {
 			return fmt.Errorf("no version of %s is held", name)
 		}
 		return nil

@@ -2,10 +2,8 @@ package syncd
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
-	"skillclaw/fs/skill"
 	"skillclaw/syncd/group"
 )
 
@@ -24,13 +22,8 @@ func (e *Engine) resolveImported(c *conflict, r Resolution) error {
 	space := cmp.Or(e.library.group, e.library.personal)
 	head := space.Head(c.Skill)
 	if r.Keep == "both" {
-		switch err := skill.CheckName(r.As); {
-		case err != nil:
-			return fmt.Errorf("%q can't be a skill's name: %w", r.As, err)
-		case !head.Live():
-			return errors.New("your side is a removal, so there are not two skills to keep")
-		case e.library.head(r.As).Live():
-			return fmt.Errorf("the library already has a skill named %s", r.As)
+		if err := e.mayKeepAs(r.As, head.Live()); err != nil {
+			return err
 		}
 		beside := e.change(r.As, "kept beside "+c.Skill+" to resolve a conflict")
 		beside.Files = head.Files

@@ -222,17 +222,22 @@ func (d *Daemon) Serve(ctx context.Context, ready func()) error {
 			time.Sleep(10 * time.Millisecond) // out of descriptors, perhaps
 		}
 	}
-	replied := make(chan struct{})
-	go func() { tasks.Wait(); close(replied) }()
-	select {
-	case <-replied:
-	case <-time.After(lastSend):
-	}
+	awaitBriefly(&tasks)
 	d.log.Info("stopped")
 	if cause := context.Cause(d.quitting); !errors.Is(cause, errAsked) {
 		return cause
 	}
 	return nil
+}
+
+// awaitBriefly waits for tasks, but not so long that one which hangs keeps the daemon from ending.
+func awaitBriefly(tasks *sync.WaitGroup) {
+	done := make(chan struct{})
+	go func() { tasks.Wait(); close(done) }()
+	select {
+	case <-done:
+	case <-time.After(lastSend):
+	}
 }
 
 // flush sends what it can in a moment. The outboxes keep the rest.

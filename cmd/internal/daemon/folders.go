@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"skillclaw/cmd/internal/spaces"
 	"skillclaw/fs/folder"
 	"skillclaw/fs/mount"
 	"skillclaw/platform/agents"
@@ -203,7 +204,7 @@ func (d *Daemon) checkApart(path string) error {
 
 // checkOutside refuses a folder that overlaps the spaces' own files.
 func (d *Daemon) checkOutside(path string, s *setup) error {
-	own := []string{filepath.Join(d.opts.Home, "personal"), filepath.Join(d.opts.Home, "blobs"), s.personal.Dir, s.group.Dir}
+	own := []string{spaces.Embedded(d.opts.Home).Dir, filepath.Join(d.opts.Home, "blobs"), s.personal.Dir, s.group.Dir}
 	for _, dir := range slices.DeleteFunc(own, func(dir string) bool { return dir == "" }) {
 		dir, err := d.resolve(dir)
 		if err == nil && (folder.Within(dir, path) || folder.Within(path, dir)) {

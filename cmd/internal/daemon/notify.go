@@ -57,11 +57,4 @@ func (n *notifier) run(command string, event syncd.Event) {
 }
 
 // drain waits a little for the events that are left.
-func (n *notifier) drain() {
-	done := make(chan struct{})
-	go func() { n.pending.Wait(); close(done) }()
-	select {
-	case <-done:
-	case <-time.After(lastSend):
-	}
-}
+func (n *notifier) drain() { awaitBriefly(&n.pending) }
