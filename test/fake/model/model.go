@@ -1,11 +1,11 @@
 // Package model is a fake model server. It speaks enough of the Messages,
-// Responses and Chat Completions protocols for real agents to finish a turn,
-// answers "OK" to everything, and records what it was asked.
+// Responses and Chat Completions protocols for real agents to finish a task,
+// answers "OK" unless it has a script, and records what it was asked.
 package model
 
 import (
+	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -14,51 +14,74 @@ import (
 	"testing"
 )
 
-// Answer is the text of every reply.
+// Answer is the text of every reply that no script words.
 const Answer = "OK"
 
-// A Request is one call for a completion.
-type Request struct {
-	Path string
-	Body string
-}
+// Name is the only model in the server's list, though it answers to any.
+const Name = "fake"
+
+const chatPath = "/v1/chat/completions"
 
 // A Server is a model that listens on loopback.
 type Server struct {
 	URL string // without "/v1"
 
 	mu       sync.Mutex
+	script   func(Request) Reply
+	chatOnly bool
 	requests []Request
 }
 
 // Start returns a server that runs until the test ends.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	s := new(Server)
+	s := &Server{script: Play()}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(messages))
 	mux.Handle("POST /v1/responses", s.handler(responses))
-	mux.Handle("POST /v1/chat/completions", s.handler(chat))
+	mux.Handle("POST "+chatPath, s.handler(chat))
+	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
+		send(w, object{"object": "list", "data": []object{{"id": Name, "object": "model", "created": created, "owned_by": Name}}})
+	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	s.URL = server.URL
 	return s
 }
 
-// Requests returns the calls so far, oldest first.
+// Script has answer word every reply from now on. Calls to it may overlap.
+func (s *Server) Script(answer func(Request) Reply) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.script = answer
+}
+
+// ChatOnly makes the server answer 404 to Messages and Responses, as most local ones do.
+func (s *Server) ChatOnly() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.chatOnly = true
+}
+
+// Requests returns the calls that were answered so far, oldest first.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
 }
 
-func (s *Server) record(r Request) {
+// admit records a request and returns the script for it, unless its path is not served.
+func (s *Server) admit(r Request) (script func(Request) Reply, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.chatOnly && r.Path != chatPath {
+		return nil, false
+	}
 	s.requests = append(s.requests, r)
+	return s.script, true
 }
 
-func (s *Server) handler(answer protocol) http.HandlerFunc {
+func (s *Server) handler(render protocol) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var asked struct {
 			Model  string `json:"model"`
@@ -72,34 +95,17 @@ func (s *Server) handler(answer protocol) http.HandlerFunc {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
-		s.record(Request{Path: r.URL.Path, Body: string(body)})
-
-		reply := answer(asked.Model)
-		contentType, text := "application/json", encode(reply.whole)
+		request := Request{Path: r.URL.Path, Header: r.Header.Clone(), Body: string(body)}
+		script, ok := s.admit(request)
+		if !ok {
+			http.NotFound(w, r)
+			return
+		}
+		reply := render(completion{Reply: script(request), model: asked.Model, serial: rand.Text()[:12]})
 		if asked.Stream {
-			contentType, text = "text/event-stream", reply.stream()
+			reply.stream(w)
+		} else {
+			send(w, reply.whole)
 		}
-		w.Header().Set("Content-Type", contentType)
-		_, _ = io.WriteString(w, text) // a client may hang up
 	}
-}
-
-// stream renders the reply as server-sent events, named by their type if they have one.
-func (r reply) stream() string {
-	var text []byte
-	for _, event := range r.events {
-		if name, ok := event["type"]; ok {
-			text = fmt.Appendf(text, "event: %s\n", name)
-		}
-		text = fmt.Appendf(text, "data: %s\n\n", encode(event))
-	}
-	return string(text) + r.trailer
-}
-
-func encode(o object) string {
-	data, err := json.Marshal(o)
-	if err != nil {
-		panic(err) // replies hold only strings and numbers
-	}
-	return string(data)
 }
