@@ -95,3 +95,6 @@ func (a Agent) With(other Agent) Agent {
 	}
 	return a
 }
+
+// Home is the directory that holds the agent's settings, which may not exist yet.
+func (a Agent) Home() string { return a.home() }
