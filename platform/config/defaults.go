@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 func defaults(home string) Config {
@@ -29,7 +30,7 @@ func defaults(home string) Config {
 			ServedModelName: "skillclaw-model",
 			Upstreams:       Upstreams{Anthropic: "https://api.anthropic.com", OpenAI: "https://api.openai.com/v1"},
 		},
-		LLM:        LLM{Provider: "custom", APIMode: "chat"},
+		LLM:        LLM{Provider: "custom"},
 		OpenRouter: OpenRouter{AppName: "SkillClaw", Route: "fallback"},
 		Record:     Record{Enabled: true, Dir: filepath.Join(home, "records")},
 		PRM:        PRM{Provider: "openai", Temperature: 0.6},
@@ -50,7 +51,7 @@ func defaults(home string) Config {
 		},
 		ConfigureOpenClaw: true,
 		MaxContextTokens:  20000,
-		BedrockRegion:     "us-east-1",
+		BedrockRegion:     cmp.Or(os.Getenv("BEDROCK_REGION"), "us-east-1"),
 	}
 }
 
@@ -61,7 +62,10 @@ func (c *Config) derive() {
 	}
 	c.Personal.inferBackend()
 	c.Sharing.derive()
+	c.LLM.bedrockFromEnv()
 	c.Evolve.LLM.inherit(c.LLM)
+	c.LLM.derive(c.BedrockRegion)
+	c.Evolve.LLM.derive(c.BedrockRegion)
 	c.PRM.inherit(c.LLM)
 }
 
@@ -90,17 +94,39 @@ func (s *Sharing) derive() {
 	}
 }
 
+// bedrockFromEnv applies the Python SkillClaw's variables, which yield to a model in the file.
+func (l *LLM) bedrockFromEnv() {
+	if use, _ := parseBool(os.Getenv("SKILLCLAW_USE_BEDROCK")); use && l.Provider == "custom" && l.APIBase == "" {
+		l.Provider = "bedrock"
+		l.ModelID = cmp.Or(l.ModelID, os.Getenv("BEDROCK_MODEL"))
+	}
+}
+
+func (l *LLM) derive(bedrockRegion string) {
+	l.Provider = strings.ToLower(l.Provider)
+	switch l.Provider {
+	case "anthropic":
+		l.APIMode = cmp.Or(l.APIMode, "messages")
+	case "bedrock":
+		l.BedrockRegion = cmp.Or(l.BedrockRegion, l.Region, bedrockRegion)
+	}
+	l.APIMode = cmp.Or(l.APIMode, "chat")
+}
+
 func (l *LLM) inherit(from LLM) {
-	l.Provider = cmp.Or(l.Provider, from.Provider)
+	l.BedrockRegion = cmp.Or(l.BedrockRegion, from.BedrockRegion)
+	if l.Provider != "" && !strings.EqualFold(l.Provider, from.Provider) {
+		return // one provider's address, model and key mean nothing to another
+	}
 	l.ModelID = cmp.Or(l.ModelID, from.ModelID)
 	l.APIBase = cmp.Or(l.APIBase, from.APIBase)
 	l.APIMode = cmp.Or(l.APIMode, from.APIMode)
 	l.Region = cmp.Or(l.Region, from.Region)
-	l.BedrockRegion = cmp.Or(l.BedrockRegion, from.BedrockRegion)
 	// A key goes only to the server that it was given for.
-	if l.APIBase == from.APIBase && l.Provider == from.Provider {
-		l.APIKey = cmp.Or(l.APIKey, from.APIKey)
+	if l.APIBase == from.APIBase {
+		l.Provider, l.APIKey = from.Provider, cmp.Or(l.APIKey, from.APIKey)
 	}
+	l.Provider = cmp.Or(l.Provider, "custom")
 }
 
 func (p *PRM) inherit(from LLM) {
