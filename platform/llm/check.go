@@ -107,6 +107,10 @@ func (p *Provider) quote(text string) string {
 func (p *Provider) remedy(status int) string {
 	refused := status == http.StatusUnauthorized || status == http.StatusForbidden
 	switch {
+	case refused && p.Key == "" && p.Name == Bedrock:
+		return "log in to AWS as someone who may call bedrock:InvokeModel, or set api_key to a Bedrock API key"
+	case p.Name == Bedrock && (status == http.StatusBadRequest || status == http.StatusNotFound):
+		return "check that model_id is offered in bedrock_region; most models go by an inference profile, such as us.anthropic.…"
 	case refused && p.Key == "":
 		return "set api_key"
 	case refused:

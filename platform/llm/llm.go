@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"skillclaw/platform/config"
+	"skillclaw/platform/llm/bedrock"
 )
 
 // ErrNoProvider means that nothing is configured: no api_base, and no preset that implies one.
@@ -49,13 +50,24 @@ func Open(c config.LLM, router config.OpenRouter, next http.RoundTripper) (*Prov
 	if next == nil {
 		p.Transport = http.DefaultTransport
 	}
-	if p.Base, p.Mode, err = parseBase(base, cmp.Or(c.APIMode, preset.Mode, chat)); err != nil {
+	mode := cmp.Or(c.APIMode, preset.Mode, chat)
+	if name == Bedrock {
+		mode = chat // which is all that its transport speaks
+	}
+	if p.Base, p.Mode, err = parseBase(base, mode); err != nil {
 		return nil, err
 	}
 	if p.Key, err = reveal(c.APIKey); err != nil {
 		return nil, err
 	}
-	if name == "openrouter" || p.at("openrouter.ai") {
+	switch {
+	case name == Bedrock:
+		opts := bedrock.Options{Region: bedrockRegion(c), Key: p.Key, Model: p.Model}
+		if c.APIBase != "" {
+			opts.Endpoint = p.Base.String()
+		}
+		p.Mode, p.Transport = chat, bedrock.New(opts, p.Transport)
+	case name == "openrouter", p.at("openrouter.ai"):
 		if p.Transport, err = newOpenRouter(router, p.Transport); err != nil {
 			return nil, err
 		}

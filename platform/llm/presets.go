@@ -1,15 +1,20 @@
 package llm
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"skillclaw/platform/config"
 )
 
-// Custom is the provider that implies nothing: any server, at api_base.
-const Custom = "custom"
+// The providers that have no one address.
+const (
+	Custom  = "custom"  // any server, at api_base
+	Bedrock = "bedrock" // Amazon's, in bedrock_region
+)
 
 // A Preset is a provider known by name. It stands in for the settings that are left empty.
 type Preset struct {
@@ -32,6 +37,7 @@ var Presets = []Preset{
 	{Name: "openai", Title: "OpenAI", Base: "https://api.openai.com/v1", Model: "gpt-4o"},
 	{Name: "anthropic", Title: "Anthropic", Base: "https://api.anthropic.com/v1", Model: "claude-sonnet-4-6", Mode: messages},
 	{Name: "openrouter", Title: "OpenRouter", Base: "https://openrouter.ai/api/v1", Model: "google/gemini-2.5-pro"},
+	{Name: Bedrock, Title: "Amazon Bedrock", Model: "us.anthropic.claude-sonnet-4-6"},
 	{Name: "kimi", Title: "Kimi", Base: "https://api.moonshot.cn/v1", Model: "kimi-k2.5"},
 	{Name: "qwen", Title: "Qwen", Base: "https://dashscope.aliyuncs.com/compatible-mode/v1", Model: "qwen-plus"},
 	{Name: "minimax", Title: "MiniMax", Base: "https://api.minimax.io/v1", Model: "MiniMax-M2.7", Regions: []Region{
@@ -66,6 +72,12 @@ func (p Preset) address(c config.LLM) (string, error) {
 	if c.APIBase != "" {
 		return c.APIBase, nil
 	}
+	if p.Name == Bedrock {
+		if !awsRegion.MatchString(bedrockRegion(c)) {
+			return "", fmt.Errorf("bedrock_region %q is not the code of a region, such as us-east-1", bedrockRegion(c))
+		}
+		return "https://bedrock-runtime." + bedrockRegion(c) + ".amazonaws.com", nil
+	}
 	if c.Region == "" || len(p.Regions) == 0 {
 		return p.Base, nil
 	}
@@ -78,3 +90,7 @@ func (p Preset) address(c config.LLM) (string, error) {
 	}
 	return "", fmt.Errorf("%s has no region %q; set region to %s", p.Title, c.Region, strings.Join(names, " or "))
 }
+
+var awsRegion = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+$`)
+
+func bedrockRegion(c config.LLM) string { return cmp.Or(c.BedrockRegion, "us-east-1") }
