@@ -107,6 +107,9 @@ func readRows(path string, offset int64, read func(*rowReader)) error {
 	}
 	rows := newRowReader(in)
 	read(rows)
+	if errors.Is(rows.err, zstd.ErrMagicMismatch) {
+		return ErrNotTranscript
+	}
 	return rows.err
 }
 
