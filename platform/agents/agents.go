@@ -2,9 +2,9 @@
 package agents
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,14 +19,20 @@ type Agent struct {
 	State []string
 	// Bundled, if set, reads the names of the skills that the agent installs and updates itself.
 	Bundled func(folder fs.FS) (map[string]bool, error)
+	// Plain, if set, says why the folder must not be mounted over.
+	Plain string
 
 	home func() string
+	// folder, if set, returns the skills folder, which is otherwise "skills" in the home.
+	folder func(home string) string
 	// profiles, if set, returns the directory that holds a further home for each profile.
 	profiles func() string
 }
 
 // All returns the known agents. Hermes is first, since only its folder can tell a skill's category.
-func All() []Agent { return []Agent{hermes, codex, claude} }
+func All() []Agent {
+	return []Agent{hermes, codex, claude, openclaw, opencode, qwenpaw, ironclaw, picoclaw, zeroclaw, nanoclaw, nemoclaw}
+}
 
 // Named returns the agent with the given name, or the zero Agent for no name.
 func Named(name string) (Agent, error) {
@@ -43,14 +49,19 @@ func Named(name string) (Agent, error) {
 	return Agent{}, fmt.Errorf("unknown agent %q; use one of %s, or name its folder", name, strings.Join(names, ", "))
 }
 
-// Folder is the agent's skills folder, which may not exist yet.
-func (a Agent) Folder() string { return filepath.Join(a.home(), "skills") }
+// Home is the directory that holds the agent's settings, which may not exist yet.
+func (a Agent) Home() string { return a.home() }
+
+// Folder is the agent's skills folder, which may not exist yet, or "" if it has none on this machine.
+func (a Agent) Folder() string {
+	if a.folder != nil {
+		return a.folder(a.home())
+	}
+	return filepath.Join(a.home(), "skills")
+}
 
 // Installed reports whether the agent has a home on this machine.
-func (a Agent) Installed() bool {
-	info, err := os.Stat(a.home())
-	return err == nil && info.IsDir()
-}
+func (a Agent) Installed() bool { return isDir(a.home()) }
 
 // Profiles is the directory in which NAME/skills is a profile's folder, or "" if the agent has no profiles.
 func (a Agent) Profiles() string {
@@ -58,26 +69,6 @@ func (a Agent) Profiles() string {
 		return ""
 	}
 	return a.profiles()
-}
-
-// homeFrom returns the directory that a variable names, or else the fallback.
-func homeFrom(variable, fallback string) string {
-	dir := strings.TrimSpace(os.Getenv(variable))
-	if dir == "" {
-		return fallback
-	}
-	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
-		return inUserHome(rest)
-	}
-	if abs, err := filepath.Abs(dir); err == nil {
-		return abs
-	}
-	return dir
-}
-
-func inUserHome(name string) string {
-	home, _ := os.UserHomeDir() // without one no agent is found, and the user names a folder
-	return filepath.Join(home, name)
 }
 
 // With describes a folder that two agents share. It has categories only if both can read them.
@@ -89,12 +80,10 @@ func (a Agent) With(other Agent) Agent {
 		return a
 	}
 	a.Categories = a.Categories && other.Categories
+	a.Plain = cmp.Or(a.Plain, other.Plain)
 	a.State = slices.Concat(a.State, other.State)
 	if a.Bundled == nil {
 		a.Bundled = other.Bundled
 	}
 	return a
 }
-
-// Home is the directory that holds the agent's settings, which may not exist yet.
-func (a Agent) Home() string { return a.home() }

@@ -24,7 +24,7 @@ func hermesHome() string {
 	if runtime.GOOS == "windows" {
 		fallback = filepath.Join(os.Getenv("LOCALAPPDATA"), "hermes")
 	}
-	home := homeFrom("HERMES_HOME", fallback)
+	home := PathFrom("HERMES_HOME", fallback)
 	if parent := filepath.Dir(home); filepath.Base(parent) == "profiles" {
 		return filepath.Dir(parent)
 	}

@@ -53,7 +53,7 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		mountCommand(), unmountCommand(), stopCommand(), statusCommand(), logsCommand(), configCommand(), skillsCommand(),
-		groupCommand(), doctorCommand(), daemonCommand(),
+		groupCommand(), doctorCommand(), restoreAgentCommand(), daemonCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: takes(0, 0),
 			Run: func(*cobra.Command, []string) { fmt.Println("skillclaw", daemon.Version()) },

@@ -15,6 +15,7 @@ import (
 	"skillclaw/cmd/internal/daemon"
 	"skillclaw/cmd/internal/spaces"
 	"skillclaw/platform/config"
+	"skillclaw/platform/llm"
 )
 
 // check is one line of the doctor's report.
@@ -36,17 +37,37 @@ func (c *checkup) add(subject, name, detail string, err error) bool {
 }
 
 func doctorCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check the configuration, the stores and the library", Args: takes(0, 0)}
+	cmd := &cobra.Command{
+		Use: "doctor [AGENT]", Short: "Check the configuration, the stores, the library and the model, or one agent",
+		Args: takes(0, 1), ValidArgs: agentNames(),
+	}
 	show := output(cmd, printCheckup)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := knownAgents(args); err != nil {
+			return err
+		}
 		home, err := enter()
 		if err != nil {
 			return err
 		}
 		var c checkup
 		s, err := call(cmd.Context(), library, daemon.Report, control.None{})
-		c.stores(cmd.Context(), home, s)
-		c.library(s, err)
+		cfg, cfgErr := config.Load(home)
+		switch loaded := c.add("Configuration", "it loads", "", cfgErr); {
+		case !loaded:
+			c.library(s, err)
+		case len(args) > 0:
+			c.agent(cmd.Context(), home, &cfg, args[0], s)
+		default:
+			c.stores(cmd.Context(), home, &cfg, s)
+			c.library(s, err)
+			c.model(cmd.Context(), &cfg)
+			for _, name := range cfg.ClawType {
+				if name != "none" {
+					c.agent(cmd.Context(), home, &cfg, name, s)
+				}
+			}
+		}
 		failed := 0
 		for _, line := range c {
 			if !line.OK {
@@ -61,18 +82,14 @@ func doctorCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *checkup) stores(ctx context.Context, home string, s daemon.Status) {
-	cfg, err := config.Load(home)
-	if !c.add("Configuration", "it loads", "", err) {
-		return
-	}
+func (c *checkup) stores(ctx context.Context, home string, cfg *config.Config, s daemon.Status) {
 	for _, message := range cfg.Unknown {
 		c.add("Configuration", "a key is ignored", message, nil)
 	}
 	try := func(subject, inUse string, address spaces.Address, err error, open func(string, spaces.Address, *config.Config) (spaces.Space, error)) {
 		var space spaces.Space
 		if err == nil {
-			space, err = open(home, address, &cfg)
+			space, err = open(home, address, cfg)
 		}
 		if err != nil {
 			c.add(subject, "it is configured", "", err)
@@ -90,10 +107,10 @@ func (c *checkup) stores(ctx context.Context, home string, s daemon.Status) {
 			c.add(subject, f.Check, f.Took.Round(time.Millisecond).String(), f.Err)
 		}
 	}
-	if personal, err := spaces.Personal(&cfg); cfg.Personal.Backend != "" {
+	if personal, err := spaces.Personal(cfg); cfg.Personal.Backend != "" {
 		try("Personal store", s.Personal, personal, err, spaces.OpenPersonal)
 	}
-	if group, err := spaces.Group(&cfg); cfg.Sharing.Enabled {
+	if group, err := spaces.Group(cfg); cfg.Sharing.Enabled {
 		try("Group", s.Group, group, err, spaces.OpenGroup)
 	}
 }
@@ -107,6 +124,14 @@ func (c *checkup) library(s daemon.Status, err error) {
 	for _, p := range s.Problems {
 		*c = append(*c, check{"Library", short(p.Path), false, p.Message})
 	}
+}
+
+func (c *checkup) model(ctx context.Context, cfg *config.Config) {
+	provider, err := llm.Open(cfg.LLM, cfg.OpenRouter, nil)
+	if errors.Is(err, llm.ErrNoProvider) || !c.add("Model", "it is configured", "", err) {
+		return
+	}
+	c.add("Model", "it answers", provider.Model, provider.Check(ctx))
 }
 
 func printCheckup(w io.Writer, c checkup) {

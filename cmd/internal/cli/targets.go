@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"skillclaw/cmd/internal/daemon"
 	"skillclaw/platform/agents"
@@ -18,7 +20,7 @@ func agentTarget(a agents.Agent) daemon.Target {
 
 func installedAgents() (targets []daemon.Target) {
 	for _, a := range agents.All() {
-		if a.Installed() {
+		if a.Installed() && a.Folder() != "" {
 			targets = append(targets, agentTarget(a))
 		}
 	}
@@ -54,11 +56,22 @@ func defaultTargets(home string, cfg *config.Config, found []daemon.Target) (tar
 		if targets = found; cfg.Skills.Dir != "" {
 			targets = append(targets, dirTarget(cfg.Skills.Dir, found))
 		}
+		targets = withHomeSkills(targets, home)
 	}
 	if len(targets) == 0 {
 		targets = []daemon.Target{{Path: filepath.Join(home, "skills")}}
 	}
 	return targets
+}
+
+// withHomeSkills adds the folder in the home if it has skills, as the Python SkillClaw's has.
+func withHomeSkills(targets []daemon.Target, home string) []daemon.Target {
+	dir := filepath.Join(home, "skills")
+	skills, _ := fs.Glob(os.DirFS(dir), "*/SKILL.md")
+	if len(skills) == 0 || slices.ContainsFunc(targets, func(t daemon.Target) bool { return t.Path == dir }) {
+		return targets
+	}
+	return append(targets, daemon.Target{Path: dir})
 }
 
 func absolute(paths []string) (abs []string, err error) {
@@ -83,6 +96,9 @@ func chooseTargets(args, names []string) (home string, cfg config.Config, target
 		if err != nil || name == "" {
 			return "", cfg, nil, cmp.Or(err, errors.New("--agent needs an agent's name"))
 		}
+		if agent.Folder() == "" {
+			return "", cfg, nil, fmt.Errorf("%s keeps its skills inside its sandbox, and has no folder to serve", name)
+		}
 		targets = append(targets, agentTarget(agent))
 	}
 	for _, dir := range dirs {
@@ -98,6 +114,8 @@ func chooseTargets(args, names []string) (home string, cfg config.Config, target
 	}
 	if cfg, err = config.Load(home); err == nil && len(targets) == 0 {
 		targets = defaultTargets(home, &cfg, found)
+	} else if len(names) > 0 {
+		targets = withHomeSkills(targets, home)
 	}
 	return home, cfg, targets, err
 }

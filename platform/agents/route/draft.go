@@ -3,6 +3,8 @@ package route
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -13,10 +15,15 @@ import (
 // error, so that what each agent needs reads as a plain list.
 type draft struct {
 	Proxy
-	dir   string // the agent's
-	edits []*edit
-	err   error
+	place
+	edits   []*edit
+	gateway *gateway
+	notes   []string
+	backup  *settings.Document // of the main file, from before it pointed at a proxy
+	err     error
 }
+
+func newDraft(at place, p Proxy) *draft { return &draft{Proxy: p, place: at} }
 
 // A file is a settings file in a draft. One that can't be read seems empty.
 type file struct {
@@ -25,11 +32,14 @@ type file struct {
 	edit  *edit
 }
 
-// open takes a path that is absolute or in the agent's directory.
+func (d *draft) main() file { return d.open(d.Main.Path, d.Main.Format) }
+
+// beside opens a file in the main one's directory.
+func (d *draft) beside(name string, format settings.Format) file {
+	return d.open(filepath.Join(filepath.Dir(d.Main.Path), name), format)
+}
+
 func (d *draft) open(path string, format settings.Format) file {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(d.dir, path)
-	}
 	if i := slices.IndexFunc(d.edits, func(e *edit) bool { return e.Path == path }); i >= 0 {
 		return file{d.edits[i].doc, d, d.edits[i]}
 	}
@@ -42,19 +52,55 @@ func (d *draft) open(path string, format settings.Format) file {
 	return file{e.doc, d, e}
 }
 
+// peek reads a file that we never write and that is not ours to judge. One that can't be read seems empty.
+func peek(path string, format settings.Format) *settings.Document {
+	if doc, err := (source{path, format}).load(); err == nil {
+		return doc
+	}
+	return new(settings.Document)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 func (d *draft) fail(err error) { d.err = cmp.Or(d.err, err) }
 
 func (d *draft) refuse(format string, args ...any) { d.fail(fmt.Errorf(format, args...)) }
 
-// needUpstream refuses to send an agent's own login to another server than the one at base.
-func (d *draft) needUpstream(base, upstream, key string) {
-	if !sameURL(base, upstream) {
-		d.refuse("its login is for %s, but the proxy would send it to %s; run `skillclaw config proxy.upstreams.%s %[1]s`, or %[4]s",
-			shown(base), shown(upstream), key, addProvider)
+func (d *draft) note(format string, args ...any) {
+	d.notes = append(d.notes, fmt.Sprintf(format, args...))
+}
+
+// noteVariables notes each variable that is set, and so wins over the agent's settings.
+func (d *draft) noteVariables(variables ...string) {
+	for _, variable := range variables {
+		if os.Getenv(variable) != "" {
+			d.note("%s is set, and wins over %s; unset it", variable, d.Main.Path)
+		}
+	}
+}
+
+// noteOwnModels notes each entry of a table that has, at field, a model which is not the proxy's.
+func (d *draft) noteOwnModels(f file, table, field settings.Key) {
+	for _, entry := range slices.Sorted(maps.Keys(f.Table(table...))) {
+		at := slices.Concat(table, key(entry), field)
+		if model := f.String(at...); model != "" && d.Model != "" && !d.isModel(model) {
+			d.note("%s in %s names another model; remove it if that work should be recorded", at, f.path())
+		}
 	}
 }
 
 const addProvider = "give SkillClaw a model with `skillclaw setup`"
+
+// needUpstream refuses to send an agent's own login to another server than the one at base.
+func (d *draft) needUpstream(base, upstream, vendor string) {
+	if !sameURL(base, upstream) && !d.isAt(base) {
+		d.refuse("its login is for %s, but the proxy would send it to %s; run `skillclaw config proxy.upstreams.%s %[1]s`, or %[4]s",
+			shown(base), shown(upstream), vendor, addProvider)
+	}
+}
 
 // changed returns the edits that change something, ready to be written.
 func (d *draft) changed() (edits []*edit) {
@@ -67,6 +113,8 @@ func (d *draft) changed() (edits []*edit) {
 	return edits
 }
 
+func key(names ...string) settings.Key { return names }
+
 func (f file) path() string { return f.edit.Path }
 
 func (f file) has(key ...string) bool {
@@ -74,14 +122,41 @@ func (f file) has(key ...string) bool {
 	return ok
 }
 
+func (f file) number(key ...string) int64 {
+	v, _ := f.Get(key...)
+	n, _ := v.(int64)
+	return n
+}
+
 func (f file) set(key settings.Key, v any) { f.change(key, &value{v}) }
 
+// replace sets a key only if the owner has given it a string.
+func (f file) replace(key settings.Key, v string) {
+	if f.String(key...) != "" {
+		f.set(key, v)
+	}
+}
+
 func (f file) remove(key settings.Key) { f.change(key, nil) }
+
+// revert gives a key the value that it has in the backup, or none.
+func (f file) revert(key settings.Key) {
+	if backup := f.draft.backup; backup != nil && f.path() == f.draft.Main.Path {
+		f.change(key, valueAt(backup, key))
+	} else {
+		f.remove(key)
+	}
+}
+
+// revertModel reverts a key if it names a model that only the proxy knows.
+func (f file) revertModel(key settings.Key) {
+	if f.draft.isModel(f.String(key...)) {
+		f.revert(key)
+	}
+}
 
 func (f file) change(key settings.Key, v *value) {
 	if f.draft.err == nil {
 		f.draft.fail(f.edit.change(key, v))
 	}
 }
-
-func key(names ...string) settings.Key { return names }

@@ -1,7 +1,6 @@
 package route
 
 import (
-	"os"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ type edit struct {
 	Dirs          []string // made for it
 	Before, After content
 	Changes       []change
+	Whole         bool // the file means nothing without our keys, so it goes back whole even if its agent rewrote it
 
 	doc *settings.Document // while the edit is drafted
 }
@@ -23,6 +23,7 @@ type edit struct {
 type change struct {
 	Key      settings.Key
 	Was, Now *value
+	Parent   bool // made to hold the next change
 }
 
 // A value tells null from none.
@@ -69,9 +70,9 @@ func (e *edit) change(key settings.Key, now *value) error {
 		return nil
 	}
 	for i := len(e.doc.Reach(key)); i < len(key); i++ {
-		e.Changes = append(e.Changes, change{key[:i], valueAt(e.doc, key[:i]), &value{settings.Empty(key[i])}})
+		e.Changes = append(e.Changes, change{key[:i], valueAt(e.doc, key[:i]), &value{settings.Empty(key[i])}, true})
 	}
-	e.Changes = append(e.Changes, change{key, was, now})
+	e.Changes = append(e.Changes, change{key, was, now, false})
 	return now.store(e.doc, key)
 }
 
@@ -101,61 +102,4 @@ func mentions(v any, text string) bool {
 		}
 	}
 	return false
-}
-
-// undo can be repeated, and is harmless if the edit was never written.
-func (e *edit) undo() error {
-	// An agent may have saved a file over the link, which leaves our keys in two.
-	for _, path := range slices.Compact([]string{e.Path, e.Target}) {
-		s := source{path, e.Format}
-		now, err := s.read()
-		if err != nil {
-			return err
-		}
-		if !now.Exists {
-			continue
-		}
-		next, err := e.undone(s, now)
-		if err != nil {
-			return err
-		}
-		if err := s.replace(now, next); err != nil {
-			return err
-		}
-	}
-	for _, dir := range e.Dirs {
-		_ = os.Remove(dir) // one that has been put to use stays
-	}
-	return nil
-}
-
-func (e *edit) undone(s source, now content) (content, error) {
-	next := e.Before
-	if now.Text != e.After.Text {
-		doc, err := s.parse(now)
-		if err != nil {
-			return now, err
-		}
-		for _, c := range slices.Backward(e.Changes) {
-			if c.holds(doc) {
-				if err := c.Was.store(doc, c.Key); err != nil {
-					return now, err
-				}
-			}
-		}
-		next = content{true, doc.Text(), e.Before.Mode}
-	}
-	// An edited file may have gained a credential since we made it private.
-	if next.Exists && (now.Mode != e.After.Mode || next.Text != e.Before.Text || !e.Before.Exists) {
-		next.Mode = now.Mode
-	}
-	return next, nil
-}
-
-// holds reports whether the key is as we left it.
-func (c change) holds(doc *settings.Document) bool {
-	if c.Now == nil && len(doc.Reach(c.Key)) < len(c.Key) {
-		return false // its parent was removed or replaced
-	}
-	return c.Now.equal(valueAt(doc, c.Key))
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -22,9 +23,28 @@ type journal struct {
 
 // An entry is one Route or Offer. Undoing it needs nothing from the environment.
 type entry struct {
-	Dir   string
-	Proxy Proxy
-	Edits []*edit
+	Place   place
+	Proxy   Proxy
+	Edits   []*edit
+	Gateway *gateway `json:",omitempty"`
+}
+
+func (e *entry) files() (paths []string) {
+	if e == nil {
+		return nil
+	}
+	for _, edit := range e.Edits {
+		paths = append(paths, edit.Path)
+	}
+	if e.Gateway != nil {
+		paths = append(paths, "OpenShell's inference route")
+	}
+	return paths
+}
+
+// stands reports whether any key that the entry set still has a value. If none has, the user took them out.
+func (e *entry) stands() bool {
+	return len(e.Edits) == 0 || slices.ContainsFunc(e.Edits, (*edit).stands)
 }
 
 const (
@@ -49,15 +69,19 @@ func (j *journal) do(agent string, d *draft) error {
 	if d.err != nil {
 		return d.err
 	}
-	e := &entry{Dir: d.dir, Proxy: d.Proxy, Edits: d.changed()}
+	e := &entry{Place: d.place, Proxy: d.Proxy, Edits: d.changed(), Gateway: d.gateway}
 	j.entries[agent] = e
 	if err := j.save(); err != nil {
+		delete(j.entries, agent)
 		return err
 	}
 	for _, edit := range e.Edits {
 		if err := edit.replace(edit.Before, edit.After); err != nil {
 			return errors.Join(err, j.undo(agent))
 		}
+	}
+	if err := e.Gateway.take(e.Proxy); err != nil {
+		return errors.Join(err, j.undo(agent))
 	}
 	return nil
 }
@@ -68,9 +92,9 @@ func (j *journal) undo(agent string) error {
 	if e == nil {
 		return nil
 	}
-	var errs []error
+	errs := []error{e.Gateway.giveBack()}
 	for _, edit := range e.Edits {
-		errs = append(errs, edit.undo())
+		errs = append(errs, edit.undo(backupsOf(filepath.Dir(j.path), agent)))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err

@@ -2,12 +2,14 @@ package route
 
 import (
 	"cmp"
+	"errors"
 	"net"
 	"net/url"
 	"strconv"
 	"strings"
 
 	"skillclaw/platform/config"
+	"skillclaw/platform/llm"
 )
 
 const (
@@ -27,22 +29,25 @@ type Proxy struct {
 	Model string
 	// Upstreams are where such a login then goes.
 	Upstreams config.Upstreams
+	// Exposed is set if it listens beyond loopback, where containers can reach it.
+	Exposed bool
 }
 
 // For returns the proxy that cfg describes.
 func For(cfg *config.Config) Proxy {
 	key := cfg.Proxy.APIKey.Reveal()
 	host := cfg.Proxy.Host
-	// Without a key the proxy listens on loopback, whatever its host.
-	if host == "" || net.ParseIP(host).IsUnspecified() || key == "" && !isLoopback(host) {
+	exposed := key != "" && host != "" && !isLoopback(host) // without a key it listens on loopback, whatever its host
+	if net.ParseIP(host).IsUnspecified() || !exposed && !isLoopback(host) {
 		host = "127.0.0.1"
 	}
 	p := Proxy{
 		URL:       "http://" + net.JoinHostPort(host, strconv.Itoa(cfg.Proxy.Port)),
 		Key:       cmp.Or(key, placeholder),
 		Upstreams: cfg.Proxy.Upstreams,
+		Exposed:   exposed,
 	}
-	if cfg.LLM.APIBase != "" || cfg.LLM.Provider != "" && cfg.LLM.Provider != "custom" {
+	if _, err := llm.Open(cfg.LLM, cfg.OpenRouter, nil); !errors.Is(err, llm.ErrNoProvider) {
 		p.Model = cfg.Proxy.ServedModelName
 	}
 	return p
@@ -63,22 +68,28 @@ func (p Proxy) isAt(base string) bool {
 	return ours.Host == theirs.Host || ours.Port() == theirs.Port() && isLoopback(ours.Hostname()) && isLoopback(theirs.Hostname())
 }
 
-// wasAt reports whether a base URL and key lead to p, or to a SkillClaw that ran here on another port.
-func (p Proxy) wasAt(base, key string) bool {
-	u, err := url.Parse(base)
-	return p.isAt(base) || err == nil && isLoopback(u.Hostname()) && p.isKey(key)
+// left reports whether a SkillClaw set an endpoint. The address alone does not tell: SGLang has the same default port.
+func (p Proxy) left(e endpoint) bool {
+	u, err := url.Parse(e.url)
+	return e.provider == name || p.isAt(e.url) && e.key == p.Key || err == nil && isLoopback(u.Hostname()) && e.key == placeholder
 }
-
-func (p Proxy) isKey(key string) bool { return key == placeholder || key != "" && key == p.Key }
 
 // isModel reports whether only the proxy knows a model by this name.
 func (p Proxy) isModel(model string) bool {
-	return model == "skillclaw-model" || model != "" && model == p.Model
+	return strings.HasPrefix(model, name+"/") || model == "skillclaw-model" || model != "" && model == p.Model
 }
 
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 func sameURL(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
+
+func origin(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
+}
 
 // shown returns a URL without the parts that may hold a credential.
 func shown(address string) string {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Routes changes agents' settings on behalf of one SkillClaw home. Several processes may use it at once.
@@ -29,7 +30,11 @@ func (r *Routes) Route(ctx context.Context, agent string, p Proxy) error {
 		if err := j.routed.undo(agent); err != nil {
 			return err
 		}
-		return j.routed.do(agent, a.routeDraft(a.dir(), p))
+		at := a.place()
+		if err := j.adopt(a, at, p); err != nil {
+			return err
+		}
+		return j.routed.do(agent, a.routeDraft(at, p))
 	}))
 }
 
@@ -39,23 +44,26 @@ func (r *Routes) Offer(ctx context.Context, agent string, p Proxy) error {
 	if err != nil {
 		return err
 	}
-	return about(agent, r.locked(ctx, func(j *journals) error { return j.offer(a, a.dir(), p) }))
+	return about(agent, r.locked(ctx, func(j *journals) error { return j.offer(a, a.place(), p) }))
 }
 
-func (j *journals) offer(a *agent, dir string, p Proxy) (err error) {
-	if err := a.offerDraft(dir, p).err; err != nil {
+func (j *journals) offer(a *agent, at place, p Proxy) (err error) {
+	if err := a.offerDraft(at, p).err; err != nil {
+		return err
+	}
+	if err := j.adopt(a, at, p); err != nil {
 		return err
 	}
 	if routed := j.routed.entries[a.name]; routed != nil {
 		if err := j.routed.undo(a.name); err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, j.routed.do(a.name, a.routeDraft(routed.Dir, routed.Proxy))) }()
+		defer func() { err = errors.Join(err, j.routed.do(a.name, a.routeDraft(routed.Place, routed.Proxy))) }()
 	}
 	if err := j.offered.undo(a.name); err != nil {
 		return err
 	}
-	return j.offered.do(a.name, a.offerDraft(dir, p))
+	return j.offered.do(a.name, a.offerDraft(at, p))
 }
 
 // Refresh brings earlier offers up to date with p.
@@ -66,8 +74,9 @@ func (r *Routes) Refresh(ctx context.Context, p Proxy) error {
 	return r.locked(ctx, func(j *journals) error {
 		var errs []error
 		for _, a := range all() {
-			if e := j.offered.entries[a.name]; e != nil && e.Proxy != p {
-				errs = append(errs, about(a.name, j.offer(a, e.Dir, p)))
+			// Without a provider an offer is left for the day that there is one again.
+			if e := j.offered.entries[a.name]; e != nil && e.Proxy != p && p.Model != "" && e.stands() {
+				errs = append(errs, about(a.name, j.offer(a, e.Place, p)))
 			}
 		}
 		return errors.Join(errs...)
@@ -101,7 +110,7 @@ func CanRoute(agent string, p Proxy) error {
 	if err != nil {
 		return err
 	}
-	return about(agent, a.routeDraft(a.dir(), p).err)
+	return about(agent, a.routeDraft(a.place(), p).err)
 }
 
 // CanOffer says why Offer would fail, with the remedy. It changes nothing.
@@ -110,7 +119,7 @@ func CanOffer(agent string, p Proxy) error {
 	if err != nil {
 		return err
 	}
-	return about(agent, a.offerDraft(a.dir(), p).err)
+	return about(agent, a.offerDraft(a.place(), p).err)
 }
 
 // Restart returns the command that makes a running agent read its settings
@@ -124,8 +133,8 @@ func Restart(agent string) string {
 
 // Usage says how to choose the proxy in an agent after Offer.
 func Usage(agent string, p Proxy) string {
-	if a, err := named(agent); err == nil && a.usage != nil {
-		return a.usage(p)
+	if a, err := named(agent); err == nil {
+		return strings.ReplaceAll(a.usage, "MODEL", p.Model)
 	}
 	return ""
 }
@@ -135,25 +144,4 @@ func about(agent string, err error) error {
 		return fmt.Errorf("%s: %w", agent, err)
 	}
 	return nil
-}
-
-// Restore undoes Route and Offer for one agent, and returns the files that they had changed.
-func (r *Routes) Restore(ctx context.Context, agent string, _ Proxy) (files []string, err error) {
-	if _, err := named(agent); err != nil {
-		return nil, err
-	}
-	err = r.locked(ctx, func(j *journals) error {
-		for _, journal := range []*journal{&j.routed, &j.offered} {
-			if e := journal.entries[agent]; e != nil {
-				for _, edit := range e.Edits {
-					files = append(files, edit.Path)
-				}
-			}
-			if err := journal.undo(agent); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return slices.Compact(files), about(agent, err)
 }

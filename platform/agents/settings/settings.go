@@ -19,15 +19,21 @@ const (
 	JSON  Format = "JSON"
 	JSONC Format = "JSONC" // with comments and trailing commas
 	JSON5 Format = "JSON5"
+	YAML  Format = "YAML"
+	TOML  Format = "TOML"
+	Env   Format = ".env"
 )
 
 type editor interface {
 	decode(text string) (Table, error)
-	// edit makes text agree with want at key, which want may lack. Either text has key's parent, or it has no value on the way there.
+	// edit makes text agree with want at key, which want may lack. The text has key's parent.
 	edit(text string, key Key, want Table) (string, error)
 }
 
-var editors = map[Format]editor{JSON: jsonEditor{JSON}, JSONC: jsonEditor{JSONC}, JSON5: jsonEditor{JSON5}}
+var editors = map[Format]editor{
+	JSON: jsonEditor{JSON}, JSONC: jsonEditor{JSONC}, JSON5: jsonEditor{JSON5},
+	YAML: yamlEditor{}, TOML: tomlEditor{}, Env: envEditor{},
+}
 
 const bom = "\ufeff"
 
@@ -86,11 +92,14 @@ func (d *Document) Table(key ...string) Table {
 
 // Set gives key a value. Parents that are missing are made, and one that holds a plain value is replaced.
 func (d *Document) Set(key Key, value any) error {
-	old, ok := d.Get(key...)
-	if ok && Equal(old, value) {
+	if old, ok := d.Get(key...); ok && Equal(old, value) {
 		return nil
 	}
-	return d.change(d.Reach(key), with(d.values, key, plain(value)).(Table))
+	want, _ := with(d.values, key, plain(value)).(Table)
+	if got, ok := lookup(want, key); !ok || !Equal(got, value) {
+		return fmt.Errorf("%s: %s can't hold that value", d.name, key) // an Item must have its own field
+	}
+	return d.change(d.Reach(key), want)
 }
 
 // Delete removes key.

@@ -45,6 +45,8 @@ func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 func cut(text string, from, to int) string {
 	if start, end := lineStart(text, from), nextLine(text, to); isBlank(text[start:from]) && isBlank(text[to:end]) {
 		from, to = start, end
+	} else if !isBlank(text[start:from]) {
+		from = len(strings.TrimRight(text[:from], " "))
 	}
 	return text[:from] + text[to:]
 }
