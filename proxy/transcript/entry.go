@@ -17,6 +17,8 @@ type Entry struct {
 	Modified time.Time
 	Stamp    string // changes when the session does
 
+	presumed bool // it was taken for the agent's by its place and name
+
 	// Hermes keeps many sessions in one file.
 	session  string
 	exported *exportPlace // nil if the file is its database
@@ -37,7 +39,8 @@ func (e Entry) Key() string {
 // Read returns the session as it is now. A reply that is still being written is left for the next time.
 func (e Entry) Read() (Transcript, error) {
 	t, err := e.read(func(r *rowReader) iter.Seq[row] { return r.all })
-	if err == nil && t.ID == "" {
+	// An agent's own file may have only bookkeeping, or half of its first row.
+	if err == nil && t.ID == "" && !e.presumed {
 		err = ErrNotTranscript
 	}
 	if err != nil {

@@ -144,7 +144,7 @@ func (s Source) listFile(path string, since time.Time, known bool) ([]Entry, err
 		return entries, about(path, err)
 	}
 	stamp := fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano())
-	return []Entry{{Agent: agent, Path: path, Modified: info.ModTime(), Stamp: stamp}}, nil
+	return []Entry{{Agent: agent, Path: path, Modified: info.ModTime(), Stamp: stamp, presumed: known}}, nil
 }
 
 // author returns the agent that writes such rows, or "".

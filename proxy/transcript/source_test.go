@@ -85,6 +85,12 @@ func TestAnEntryKeepsItsKeyAndChangesItsStamp(t *testing.T) {
 	wantMessages(t, readAll(t, source)[0], `user ["Hi."]`)
 }
 
+func TestAFileWithNoSessionYetIsNoError(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "s.jsonl"), `{"type":"summary"}`+"\n"+`{"type":"us`)
+	wantMessages(t, readAll(t, Source{Agent: claude, Path: dir})[0])
+}
+
 func TestDamageCostsOnlyItsOwnLine(t *testing.T) {
 	for _, pattern := range []string{"claude/bc*.jsonl", "codex/*49-01-*", "hermes/chained.jsonl"} {
 		path := sample(t, pattern)
