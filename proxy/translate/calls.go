@@ -106,39 +106,43 @@ func (r *reply) addPiece(p piece, streamed bool) *failure {
 	return nil
 }
 
-// continued returns the call that a piece belongs to, or nil if it starts one. Servers omit and repeat both indexes
-// and ids, and some give each piece a new id, so no one field decides.
+// continued returns the call that a piece belongs to, or nil if it starts one. Servers omit and repeat indexes, ids
+// and names, and some give each piece a new id, so no one field decides.
 func (r *reply) continued(p piece) *block {
-	var latest *block
-	for _, b := range slices.Backward(r.calls) {
-		c := &b.call
-		if p.index >= 0 && c.index >= 0 && p.index != c.index {
-			continue
-		}
-		if p.id != "" && p.id == c.upstreamID {
-			another := p.name != c.name && c.started || c.whole() && p.arguments != "" && p.arguments != string(b.text)
-			if p.name != "" && c.name != "" && another {
-				return nil
-			}
-			return b
-		}
-		if latest == nil {
-			latest = b
-		}
+	b := r.nearest(p)
+	if b == nil || p.name == "" || b.call.name == "" {
+		return b
 	}
-	if latest == nil || p.name == "" || latest.call.name == "" {
-		return latest
+	var same bool
+	switch c := &b.call; {
+	case p.id != "" && c.upstreamID != "" && p.id != c.upstreamID:
+	case p.name != c.name: // it may be the rest of the name
+		_, known := r.tools[c.name]
+		_, completed := r.tools[c.name+p.name]
+		same = !c.started && !known && completed
+	case c.whole(): // it may be an echo
+		same = p.id != "" && (p.arguments == "" || p.arguments == string(b.text))
+	default:
+		same = true
 	}
-	c := &latest.call
-	if p.id != "" && c.upstreamID != "" {
+	if !same {
 		return nil
 	}
-	_, known := r.tools[c.name]
-	_, completes := r.tools[c.name+p.name]
-	if p.name == c.name && !c.whole() || !c.started && !known && completes {
-		return latest
+	return b
+}
+
+// nearest returns, of the calls at a piece's index, the last with its id, or else the last.
+func (r *reply) nearest(p piece) (last *block) {
+	for _, b := range slices.Backward(r.calls) {
+		switch c := &b.call; {
+		case p.index >= 0 && c.index >= 0 && p.index != c.index:
+		case p.id != "" && p.id == c.upstreamID:
+			return b
+		case last == nil:
+			last = b
+		}
 	}
-	return nil
+	return last
 }
 
 // identify settles what the client is told of a call. Agents pair results by id, so one that is missing or was

@@ -51,9 +51,12 @@ func readFailure(status int, body []byte) *failure {
 	if status < http.StatusBadRequest {
 		f.status = f.impliedStatus(int(o["code"].Int()))
 	}
-	limited := f.status == http.StatusTooManyRequests || f.status == http.StatusUnauthorized
-	if !limited && (f.code == overflowCode || overflow.MatchString(f.message)) {
-		f.status, f.code = http.StatusBadRequest, overflowCode
+	switch f.status {
+	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusTooManyRequests:
+	default:
+		if f.code == overflowCode || overflow.MatchString(f.message) {
+			f.status, f.code = http.StatusBadRequest, overflowCode
+		}
 	}
 	return f
 }

@@ -29,13 +29,22 @@ var dispensable = []string{
 	"temperature", "top_p", "stop", "response_format",
 }
 
-var word = regexp.MustCompile(`\w+`)
+var (
+	word       = regexp.MustCompile(`\w+`)
+	namesLimit = regexp.MustCompile(`(?i)max[_ ](completion[_ ])?tokens`)
+	// Some of OpenAI's models reason by default, and take tools in this protocol only if they don't.
+	wantsNoEffort = regexp.MustCompile(`set reasoning_effort to .none`)
+)
 
 // mendOptions changes the options that a failure names.
 func (p *prompt) mendOptions(f *failure) (changes []change) {
 	words := word.FindAllString(f.param+" "+f.message, -1)
 	for _, name := range dispensable {
-		if value, sent := p.options[name]; sent && slices.Contains(words, name) {
+		switch value, sent := p.options[name]; {
+		case !slices.Contains(words, name):
+		case name == "reasoning_effort" && value != `"none"` && wantsNoEffort.MatchString(f.message):
+			changes = append(changes, change{option{name, value}, option{name, `"none"`}})
+		case sent:
 			changes = append(changes, change{from: option{name, value}})
 		}
 	}
@@ -55,7 +64,7 @@ func (p *prompt) mendOptions(f *failure) (changes []change) {
 
 // mendLimit returns what to send as the limit on output, of which Claude Code asks more than most models have.
 func mendLimit(limit option, f *failure, words []string) option {
-	named := slices.Contains(words, "max_tokens") || slices.Contains(words, "max_completion_tokens")
+	named := namesLimit.MatchString(f.param + " " + f.message)
 	switch {
 	case f.code == overflowCode && (named || slices.Contains(words, "requested")):
 		return option{} // it was counted against the window, and the prompt alone may fit

@@ -32,7 +32,7 @@ func (m *messages) ending(r *reply) members {
 	}
 	ending := members{"stop_reason": reason, "stop_sequence": orNull(sequence)}
 	if len(m.safeguards) > 0 {
-		// No verdict is made up. Told this, Claude Code checks tool calls itself.
+		// Nothing checked the calls, and a verdict that we made up would switch off the user's protection.
 		var results []members
 		for _, check := range m.safeguards {
 			results = append(results, members{"type": check, "status": members{"type": "unsupported"}})

@@ -2,7 +2,6 @@ package translate
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 
 	"github.com/tidwall/gjson"
@@ -16,13 +15,9 @@ func (d *responses) refusal(f *failure) any {
 func (d *responses) whole(r *reply) any { return d.finished(r) }
 
 // finished returns the response, and stores it if the client may refer to it.
-func (d *responses) finished(r *reply) json.RawMessage {
+func (d *responses) finished(r *reply) members {
 	response := d.response(r, responseStatus(r))
-	output := []members{}
-	for _, b := range r.written {
-		output = append(output, d.item(r, b, true))
-	}
-	response["output"] = output
+	response["output"] = d.output(r)
 	response["usage"] = members{
 		"input_tokens":          r.usage.input,
 		"input_tokens_details":  members{"cached_tokens": r.usage.cacheRead},
@@ -36,11 +31,21 @@ func (d *responses) finished(r *reply) json.RawMessage {
 	case finishFiltered:
 		response["incomplete_details"] = members{"reason": "content_filter"}
 	}
-	body := encode(response)
 	if d.stored {
-		d.store.finish(d.id(), string(body))
+		d.store.finish(d.id(), string(encode(response)))
 	}
-	return body
+	return response
+}
+
+func (d *responses) output(r *reply) []members {
+	if d.compacting {
+		return d.compaction(r)
+	}
+	output := []members{}
+	for _, b := range r.written {
+		output = append(output, d.item(r, b, true))
+	}
+	return output
 }
 
 func responseStatus(r *reply) string {

@@ -19,6 +19,8 @@ type responses struct {
 	previous string
 	stored   bool
 	metadata json.RawMessage
+
+	compacting bool
 }
 
 func (d *responses) id() string { return "resp_" + d.token }
@@ -52,6 +54,9 @@ func (d *responses) read(request object) (*prompt, *failure) {
 	}
 	if f := r.settings(request); f != nil {
 		return nil, f
+	}
+	if d.compacting = len(input) > 0 && input[len(input)-1].Get("type").Str == "compaction_trigger"; d.compacting {
+		r.askForSummary()
 	}
 	if d.stored {
 		d.store.begin(d.id(), d.previous, input)
@@ -129,6 +134,8 @@ func (r responsesReader) item(item object) {
 		r.result(id, inputParts(item["output"]))
 	case "tool_search_output":
 		r.found(id, item["tools"])
+	case "compaction":
+		r.recallSummary(item["encrypted_content"].Str)
 	case "additional_tools":
 		r.declare("", "", item["tools"])
 	}

@@ -1,6 +1,12 @@
 package translate
 
-func (d *responses) stream(out *events) writer { return &responsesWriter{responses: d, out: out} }
+func (d *responses) stream(out *events) writer {
+	w := &responsesWriter{responses: d, out: out}
+	if d.compacting {
+		return compactionWriter{w}
+	}
+	return w
+}
 
 type responsesWriter struct {
 	*responses

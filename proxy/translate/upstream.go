@@ -10,11 +10,13 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 const (
 	maxAttempts  = 6
 	maxErrorBody = 64 << 10
+	maxErrorWait = 2 * time.Second
 )
 
 // ask sends the prompt. If the server refuses something that can be mended, it asks again.
@@ -32,9 +34,7 @@ func (t *transport) ask(req *http.Request, p *prompt) (*http.Response, *failure,
 			t.lessons.learn(server, changes)
 			return resp, nil, nil
 		}
-		body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // even if it is cut, the status stands
-		resp.Body.Close()
-		f := readFailure(resp.StatusCode, body)
+		f := readFailure(resp.StatusCode, errorBody(resp))
 		if attempt == maxAttempts || !f.mendable() {
 			return resp, f, nil
 		}
@@ -44,6 +44,14 @@ func (t *transport) ask(req *http.Request, p *prompt) (*http.Response, *failure,
 		}
 		changes = append(changes, made...)
 	}
+}
+
+// errorBody returns what comes of it soon. If it is cut or stalls, the status still stands.
+func errorBody(resp *http.Response) []byte {
+	defer resp.Body.Close()
+	defer time.AfterFunc(maxErrorWait, func() { resp.Body.Close() }).Stop()
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody))
+	return body
 }
 
 // clientHeaders are the starts of the names that belong to the client's protocol, or describe its body.
