@@ -17,7 +17,7 @@ import (
 const format = 1
 
 // ErrCorrupt means that the database can't be trusted; Discard it and start again.
-var ErrCorrupt = errors.New("the cache database is corrupt")
+var ErrCorrupt = errors.New("the database is corrupt")
 
 // Database is ordered keys in named buckets. It is safe for concurrent use.
 // The bytes that it passes to a function are valid only during the call.
@@ -67,16 +67,25 @@ func Open(dir string) (*Cache, error) {
 	if err := os.MkdirAll(filepath.Join(dir, blobFolder), 0o700); err != nil {
 		return nil, err
 	}
-	db, err := openBolt(databasePath(dir))
+	db, err := OpenDatabase(databasePath(dir))
+	if err != nil {
+		return nil, err
+	}
+	return New(db, dir), nil
+}
+
+// OpenDatabase opens or creates a database file.
+func OpenDatabase(path string) (Database, error) {
+	db, err := openBolt(path)
 	if err == nil {
 		if err = checkFormat(db); err != nil {
 			err = errors.Join(err, db.Close())
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", databasePath(dir), err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return New(db, dir), nil
+	return db, nil
 }
 
 // New returns a cache on any database. Large files are kept under dir.
@@ -100,9 +109,12 @@ func checkFormat(db Database) error {
 const asideMark = ".corrupt-"
 
 // Discard moves the closed database in dir aside and returns where it went.
-func Discard(dir string) (string, error) {
-	aside := databasePath(dir) + asideMark + time.Now().UTC().Format("20060102T150405.000")
-	return aside, os.Rename(databasePath(dir), aside)
+func Discard(dir string) (string, error) { return MoveAside(databasePath(dir)) }
+
+// MoveAside renames a closed database file that is corrupt, and returns where it went.
+func MoveAside(path string) (string, error) {
+	aside := path + asideMark + time.Now().UTC().Format("20060102T150405.000")
+	return aside, os.Rename(path, aside)
 }
 
 // Flush makes every change since the last one durable, or none. After a failure they stay pending.

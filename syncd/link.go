@@ -241,6 +241,16 @@ func (e *Engine) joining() time.Time {
 	return time.Time{}
 }
 
+// Stir has the stores polled often for a while, since an agent is at work.
+func (e *Engine) Stir(ctx context.Context) error {
+	return e.do(ctx, func() error {
+		for _, l := range e.links {
+			l.activeAt, l.forced = e.opts.Now(), l.forced || l.Shared && l.err == nil && !l.active.Load()
+		}
+		return nil
+	})
+}
+
 // catchUp returns when a link's space and its store have all of each other's changes.
 func (e *Engine) catchUp(ctx context.Context, l *link) error {
 	return e.until(ctx, func() func() (bool, error) {

@@ -32,6 +32,7 @@ func defaults(home string) Config {
 		},
 		LLM:        LLM{Provider: "custom"},
 		OpenRouter: OpenRouter{AppName: "SkillClaw", Route: "fallback"},
+		Capture:    Capture{MaxQueueMB: 256},
 		Record:     Record{Enabled: true, Dir: filepath.Join(home, "records")},
 		PRM:        PRM{Provider: "openai", Temperature: 0.6},
 		Evolve:     Evolve{Mode: "auto", DailyTokens: 2_000_000},

@@ -160,10 +160,11 @@ type OpenRouter struct {
 	DataPolicy     string `yaml:"data_policy"`
 }
 
-// Capture says whether agents' own transcripts are followed, and which projects never are.
+// Capture says whether agents' own transcripts are followed, which projects are never recorded, and how much is kept.
 type Capture struct {
 	Transcripts bool     `yaml:"transcripts"`
 	Exclude     []string `yaml:"exclude" is:"path"`
+	MaxQueueMB  int      `yaml:"max_queue_mb"`
 }
 
 // Record is the proxy's local record of conversations.

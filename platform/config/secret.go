@@ -2,6 +2,8 @@ package config
 
 import (
 	"os"
+	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -28,4 +30,15 @@ func (s Secret) String() string {
 // MarshalText masks the secret in YAML, JSON and logs.
 func (s Secret) MarshalText() ([]byte, error) {
 	return []byte(s.String()), nil
+}
+
+// Secrets returns every credential that the configuration holds or names.
+func (c *Config) Secrets() (secrets []string) {
+	for _, k := range allKeys {
+		if s, ok := reflect.ValueOf(c).Elem().FieldByIndex(k.index).Interface().(Secret); ok && s.Reveal() != "" {
+			secrets = append(secrets, s.Reveal())
+		}
+	}
+	slices.Sort(secrets)
+	return slices.Compact(secrets)
 }

@@ -19,6 +19,7 @@ var (
 	valueChars  = charsOf(alnumChars + "-_./+=~!@#$%^*")
 	quotedChars = charsOf(alnumChars + "-_./+=~!@#$%^*&?:;|")
 	quote       = charsOf("\"'`")
+	pathStart   = charsOf("/.~")
 
 	// A name counts by its ending, so that token_url and secret_name don't.
 	passwordNames = []string{"password", "passwd", "passphrase", "pwd", "pass"}
@@ -32,7 +33,7 @@ var (
 )
 
 // assignments finds random-looking values given to names such as api_key or DB_PASSWORD.
-func assignments(data []byte) []Finding {
+func assignments(data []byte, d doubt) []Finding {
 	var found []Finding
 	for _, sign := range []string{"=", ":"} {
 		read := 0
@@ -46,12 +47,24 @@ func assignments(data []byte) []Finding {
 			}
 			start, end := valueAt(data, at)
 			read = end
-			if value := data[start:end]; len(value) >= shortest && isRandom(value) && !isExampleLogin(value) {
+			if value := data[start:end]; len(value) >= shortest && isRandom(value) && !isExampleLogin(value) ||
+				d == wary && isLiteral(data, at, start, end) {
 				found = append(found, Finding{Kind: kind, Start: start, End: end})
 			}
 		}
 	}
 	return found
+}
+
+// isLiteral reports whether data[start:end], after the sign before data[at], is a value and not code that names one.
+func isLiteral(data []byte, at, start, end int) bool {
+	value := data[start:end]
+	if len(value) < minPassword || isVariable(value) || pathStart[value[0]] || hasPrefix(data[end:], "(") {
+		return false
+	}
+	quoted := quote[data[start-1]] && end < len(data) && (quote[data[end]] || data[end] == '\\')
+	exported := at == start && data[at-1] == '=' && upper[data[at-2]]
+	return quoted || exported || hasDigit(value)
 }
 
 // classify returns the kind of secret that the name at the end of text holds, if any, and its least length.

@@ -119,5 +119,7 @@ func containsAny(value []byte, parts []string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return bytes.Contains(value, []byte(part)) })
 }
 
+func hasDigit(value []byte) bool { return bytes.ContainsAny(value, digitChars) }
+
 // trimPeriods drops the end of the sentence that a token is in.
 func trimPeriods(token []byte) []byte { return bytes.TrimRight(token, ".") }

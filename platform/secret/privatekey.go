@@ -16,14 +16,15 @@ var pemLabel = charsOf(upperChars + digitChars + " ")
 
 // privateKeys finds PEM and PGP private keys that have a body, however their
 // lines are indented, quoted or escaped, and even when their end is cut off.
-func privateKeys(data []byte) []Finding {
+func privateKeys(data []byte, d doubt) []Finding {
 	var found []Finding
 	for label := range after(data, pemBegin) {
 		labelEnd := pemLabel.skip(data, label)
 		if !bytes.Contains(data[label:labelEnd], []byte("PRIVATE KEY")) || !hasPrefix(data[labelEnd:], pemDashes) {
 			continue
 		}
-		if size, end := keyBody(data, labelEnd+len(pemDashes)); size >= minKeyBody {
+		body := labelEnd + len(pemDashes)
+		if size, end := keyBody(data, body); size >= minKeyBody || d == wary && end > body {
 			found = append(found, Finding{Kind: "private key", Start: label - len(pemBegin), End: end})
 		}
 	}

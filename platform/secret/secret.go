@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // A Finding is one credential, at data[Start:End].
@@ -19,9 +20,37 @@ type Finding struct {
 }
 
 // Find returns the credentials in data, in order and without overlaps.
-func Find(data []byte) []Finding {
+func Find(data []byte) []Finding { return find(data, sure) }
+
+// Redact returns text without its credentials. Since that blocks nobody, it takes what merely may be one too.
+func Redact(text string) string {
+	data := []byte(text)
+	var out strings.Builder
+	at := 0
+	for _, f := range find(data, wary) {
+		out.WriteString(text[at:f.Start] + Redacted)
+		at = f.End
+	}
+	if at == 0 {
+		return text
+	}
+	return out.String() + text[at:]
+}
+
+// Redacted is what Redact leaves in a credential's place.
+const Redacted = "[redacted]"
+
+// doubt says what becomes of a value that is where a credential goes, and looks weak or made up.
+type doubt bool
+
+const (
+	sure doubt = false // it is passed over
+	wary doubt = true  // it is found
+)
+
+func find(data []byte, d doubt) []Finding {
 	// Of two findings that start together, the earlier detector has the better name.
-	found := slices.Concat(privateKeys(data), vendorTokens(data), jwts(data), urlPasswords(data), bearerTokens(data), assignments(data))
+	found := slices.Concat(privateKeys(data, d), vendorTokens(data, d), jwts(data), urlPasswords(data, d), bearerTokens(data, d), assignments(data, d))
 	slices.SortStableFunc(found, func(a, b Finding) int { return a.Start - b.Start })
 
 	var merged []Finding

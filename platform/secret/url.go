@@ -19,7 +19,7 @@ var (
 )
 
 // urlPasswords finds the password in scheme://user:password@host.
-func urlPasswords(data []byte) []Finding {
+func urlPasswords(data []byte, d doubt) []Finding {
 	var found []Finding
 	for start := range after(data, "://") {
 		address := data[start:authority.skip(data, start)]
@@ -28,7 +28,8 @@ func urlPasswords(data []byte) []Finding {
 			continue
 		}
 		user, password, _ := bytes.Cut(address[:at], []byte(":"))
-		if isRealPassword(user, password) && (isRandom(password) || !exampleHost.Match(address[at+1:])) {
+		if d == wary && len(password) > 0 && !isVariable(password) ||
+			isRealPassword(user, password) && (isRandom(password) || !exampleHost.Match(address[at+1:])) {
 			found = append(found, Finding{Kind: "password in a URL", Start: start + at - len(password), End: start + at})
 		}
 	}

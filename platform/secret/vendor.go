@@ -85,7 +85,7 @@ func indexShapes() *anchorIndex {
 	return index
 }
 
-func vendorTokens(data []byte) []Finding {
+func vendorTokens(data []byte, d doubt) []Finding {
 	var found []Finding
 	listOf := &anchors.listOf
 	for i := 0; i+1 < len(data); i++ {
@@ -99,7 +99,7 @@ func vendorTokens(data []byte) []Finding {
 			}
 			body := i + len(a.prefix)
 			end := a.shape.body.skip(data, body)
-			if token := trimPeriods(data[body:end]); a.shape.fits(token) {
+			if token := trimPeriods(data[body:end]); a.shape.fits(token) || d == wary && a.resembles(token) {
 				found = append(found, Finding{Kind: a.shape.kind, Start: i, End: body + len(token)})
 			}
 			if end-body >= a.shape.min {
@@ -109,6 +109,11 @@ func vendorTokens(data []byte) []Finding {
 		}
 	}
 	return found
+}
+
+// resembles allows any length. After a short prefix, words are more likely a name, such as sk-learn-style-api.
+func (a anchor) resembles(body []byte) bool {
+	return len(body) >= min(a.shape.min, minAssignedToken) && (len(a.prefix) > len("ghp_") || !isWordy(body) || hasDigit(body))
 }
 
 // fits asks for no randomness: a prefix and the right length are evidence enough.

@@ -16,6 +16,10 @@ type Status struct {
 	Folders   []Folder
 	Conflicts []Conflict
 	Problems  []Problem
+
+	QueuedSessions int `json:"queued_sessions"`
+	Sessions       struct{ Open, Unrecorded int }
+	Proxy          struct{ URL, Note string }
 }
 
 // A Folder is one that the daemon serves.

@@ -106,6 +106,16 @@ func call[In, Out any](ctx context.Context, n need, m control.Method[In, Out], i
 
 // showProgress counts on a terminal while long work goes on, until the function that it returns is called.
 func showProgress(ctx context.Context, dial control.Dialer) (stop func()) {
+	return showProgressAs(ctx, dial, func(s daemon.Status) string {
+		listed := 0
+		for _, f := range s.Folders {
+			listed += f.Listed
+		}
+		return fmt.Sprintf("%s, %d in folders, %d to send", count(s.Skills, "skill"), listed, s.Unsent)
+	})
+}
+
+func showProgressAs(ctx context.Context, dial control.Dialer, describe func(daemon.Status) string) (stop func()) {
 	if !isTerminal(os.Stderr) {
 		return func() {}
 	}
@@ -122,11 +132,7 @@ func showProgress(ctx context.Context, dial control.Dialer) (stop func()) {
 			case <-tick:
 			}
 			if s, err := daemon.Report.Call(ctx, dial, control.None{}); err == nil {
-				listed := 0
-				for _, f := range s.Folders {
-					listed += f.Listed
-				}
-				n, _ := fmt.Fprintf(os.Stderr, "\r%-*s", width, fmt.Sprintf("%s, %d in folders, %d to send", count(s.Skills, "skill"), listed, s.Unsent))
+				n, _ := fmt.Fprintf(os.Stderr, "\r%-*s", width, describe(s))
 				width = n - 1
 			}
 		}

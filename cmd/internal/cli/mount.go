@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"skillclaw/cmd/internal/control"
 	"skillclaw/cmd/internal/daemon"
 	"skillclaw/cmd/internal/spaces"
+	"skillclaw/platform/agents/route"
 	"skillclaw/platform/config"
 )
 
@@ -33,15 +33,15 @@ folders are the configured ones, else those of the agents found, else
 			if targets = withMode(targets, cfg.Mount.Mode); plain {
 				targets = withMode(targets, "plain")
 			}
-			if background && !running() {
-				if err := spawn(home); err != nil {
+			opts := daemon.Options{Home: home, Config: &cfg, Resident: true}
+			return launch(cmd.Context(), opts, background, func(ctx context.Context, dial control.Dialer) error {
+				stop := showProgress(ctx, dial)
+				_, err := daemon.Mount.Call(ctx, dial, targets)
+				if stop(); err != nil {
 					return err
 				}
-			}
-			if background {
-				return mountAndReport(cmd.Context(), daemon.Dial, &cfg, targets)
-			}
-			return foreground(cmd.Context(), daemon.Options{Home: home, Config: &cfg, Resident: true}, targets)
+				return summarize(ctx, dial, &cfg)
+			})
 		},
 	}
 	cmd.Flags().StringArrayVar(&names, "agent", nil, "serve the folder of the agent `NAME`: hermes, codex or claude")
@@ -57,13 +57,8 @@ func withMode(targets []daemon.Target, mode string) []daemon.Target {
 	return targets
 }
 
-func mountAndReport(ctx context.Context, dial control.Dialer, cfg *config.Config, targets []daemon.Target) error {
-	stop := showProgress(ctx, dial)
-	_, err := daemon.Mount.Call(ctx, dial, targets)
-	stop()
-	if err != nil {
-		return err
-	}
+// summarize prints what a daemon has begun to do.
+func summarize(ctx context.Context, dial control.Dialer, cfg *config.Config) error {
 	s, err := daemon.Report.Call(ctx, dial, control.None{})
 	if err != nil {
 		return err
@@ -80,31 +75,6 @@ func mountAndReport(ctx context.Context, dial control.Dialer, cfg *config.Config
 	return err
 }
 
-// foreground serves the targets in this process until it is stopped, unless a daemon is there to take them.
-func foreground(ctx context.Context, opts daemon.Options, targets []daemon.Target) error {
-	d, err := claim(ctx, opts)
-	if err != nil {
-		return err
-	}
-	if d == nil {
-		return mountAndReport(ctx, daemon.Dial, opts.Config, targets)
-	}
-	refuseSuspension()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var mountErr error
-	err = d.Serve(ctx, func() {
-		if mountErr = mountAndReport(ctx, d.Local(), opts.Config, targets); ctx.Err() != nil {
-			mountErr = nil // interrupted, which is how it is meant to end
-		} else if mountErr != nil {
-			cancel()
-		} else {
-			fmt.Println("\nSyncing. Ctrl-C stops it and leaves the skills in their folders.")
-		}
-	})
-	return errors.Join(mountErr, err, d.Close())
-}
-
 func unmountCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "unmount [DIR...]",
@@ -118,8 +88,8 @@ func unmountCommand() *cobra.Command {
 				return err
 			}
 			resident := running()
-			left, err := call(cmd.Context(), library, daemon.Unmount, dirs)
-			if err != nil || left > 0 || !resident {
+			ending, err := call(cmd.Context(), library, daemon.Unmount, dirs)
+			if err != nil || !ending || !resident {
 				return err
 			}
 			return daemon.AwaitExit(cmd.Context())
@@ -129,19 +99,24 @@ func unmountCommand() *cobra.Command {
 
 func stopCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "stop", Short: "Stop the daemon, and leave the skills in their folders", Args: takes(0, 0),
+		Use: "stop", Short: "Stop the daemon, point agents back, and leave the skills in their folders", Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, err := enter(); err != nil {
+			home, err := enter()
+			if err != nil {
 				return err
 			}
-			if !running() {
-				_, err := call(cmd.Context(), library, daemon.Report, control.None{}) // which clears any dead mount
-				return report(err, "SkillClaw is not running.")
+			if running() {
+				if _, err = daemon.Stop.Call(cmd.Context(), daemon.Dial, control.None{}); err == nil {
+					err = daemon.AwaitExit(cmd.Context())
+				}
+			} else {
+				_, err = call(cmd.Context(), library, daemon.Report, control.None{}) // which clears any dead mount
+				err = report(err, "SkillClaw is not running.")
 			}
-			if _, err := daemon.Stop.Call(cmd.Context(), daemon.Dial, control.None{}); err != nil {
+			if err != nil || running() {
 				return err
 			}
-			return daemon.AwaitExit(cmd.Context())
+			return route.Open(home).Release(cmd.Context()) // the daemon has tried, so this is to tell of a failure
 		},
 	}
 }

@@ -16,10 +16,7 @@ func refuseSuspension() {
 	signal.Notify(asked, syscall.SIGTSTP)
 	go func() {
 		for range asked {
-			fmt.Fprintln(os.Stderr, "\nSuspending would freeze the folders. Press Ctrl-C, then run `skillclaw mount --daemon`.")
+			fmt.Fprintln(os.Stderr, "\nSuspending would freeze the folders. Press Ctrl-C, then run the command again with --daemon.")
 		}
 	}()
 }
-
-// detached starts a process that outlives this one's terminal.
-func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

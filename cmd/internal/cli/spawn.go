@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"skillclaw/cmd/internal/control"
 	"skillclaw/cmd/internal/daemon"
 	"skillclaw/platform/config"
 )
@@ -18,9 +19,9 @@ import (
 // daemonCommand is what spawn starts. It prints one line: empty once it listens, or else its error.
 func daemonCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "daemon", Hidden: true, Args: takes(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			err := runDaemon(cmd.Context(), func() { fmt.Println() })
+		Use: "daemon [LOG-FILE...]", Hidden: true,
+		RunE: func(cmd *cobra.Command, logFiles []string) error {
+			err := runDaemon(cmd.Context(), logFiles, func() { fmt.Println() })
 			if err != nil {
 				fmt.Println(strings.ReplaceAll(err.Error(), "\n", "; "))
 			}
@@ -29,7 +30,7 @@ func daemonCommand() *cobra.Command {
 	}
 }
 
-func runDaemon(ctx context.Context, ready func()) error {
+func runDaemon(ctx context.Context, logFiles []string, ready func()) error {
 	home, err := enter()
 	if err != nil {
 		return err
@@ -38,7 +39,7 @@ func runDaemon(ctx context.Context, ready func()) error {
 	if err != nil {
 		return err
 	}
-	d, err := claim(ctx, daemon.Options{Home: home, Config: &cfg, Resident: true})
+	d, err := claim(ctx, daemon.Options{Home: home, Config: &cfg, Resident: true, LogFiles: logFiles})
 	if err != nil {
 		return err
 	}
@@ -49,8 +50,48 @@ func runDaemon(ctx context.Context, ready func()) error {
 	return errors.Join(d.Serve(ctx, ready), d.Close())
 }
 
+func watchdogCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: daemon.WatchdogCommand, Hidden: true, Args: takes(0, 0),
+		RunE: func(*cobra.Command, []string) error { return daemon.RunWatchdog() },
+	}
+}
+
+// launch gives work to a daemon: the one that runs, a new one in the background, or this process until it is stopped.
+func launch(ctx context.Context, opts daemon.Options, background bool, work func(context.Context, control.Dialer) error) error {
+	if background {
+		if !running() {
+			if err := spawn(opts.Home, opts.LogFiles...); err != nil {
+				return err
+			}
+		}
+		return work(ctx, daemon.Dial)
+	}
+	d, err := claim(ctx, opts)
+	if err != nil {
+		return err
+	}
+	if d == nil {
+		return work(ctx, daemon.Dial)
+	}
+	refuseSuspension()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var workErr error
+	err = d.Serve(ctx, func() {
+		if workErr = work(ctx, d.Local()); ctx.Err() != nil {
+			workErr = nil // interrupted, which is how it is meant to end
+		} else if workErr != nil {
+			cancel()
+		} else {
+			fmt.Println("\nSyncing. Ctrl-C stops it and leaves the skills in their folders.")
+		}
+	})
+	return errors.Join(workErr, err, d.Close())
+}
+
 // spawn starts a daemon in the background and waits until it listens.
-func spawn(home string) error {
+func spawn(home string, logFiles ...string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -60,8 +101,8 @@ func spawn(home string) error {
 		return fmt.Errorf("in %s: %w", home, err)
 	}
 	defer log.Close()
-	cmd := exec.Command(self, "daemon")
-	cmd.Stderr, cmd.SysProcAttr = log, detached()
+	cmd := exec.Command(self, append([]string{"daemon"}, logFiles...)...)
+	cmd.Stderr, cmd.SysProcAttr = log, daemon.Detached()
 	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return err

@@ -41,6 +41,7 @@ func printSummary(w io.Writer, s daemon.Status) {
 	if s.Personal != "" {
 		fmt.Fprintf(w, "Personal store: %s.\n", short(s.Personal))
 	}
+	printRecording(w, s)
 	if len(s.Folders) > 0 {
 		fmt.Fprintln(w)
 	}
@@ -53,6 +54,29 @@ func printSummary(w io.Writer, s daemon.Status) {
 		fmt.Fprintln(table)
 	}
 	_ = table.Flush()
+}
+
+func printRecording(w io.Writer, s daemon.Status) {
+	if p := s.Proxy; p != nil {
+		fmt.Fprintf(w, "Proxy: %s", p.URL)
+		if len(p.Agents) > 0 {
+			fmt.Fprintf(w, ", for %s", strings.Join(p.Agents, ", "))
+		}
+		if p.Note != "" {
+			fmt.Fprintf(w, " (%s)", p.Note)
+		}
+		fmt.Fprintln(w, ".")
+	}
+	q := s.Sessions
+	if q.Following {
+		fmt.Fprintln(w, "Agents' transcripts are followed.")
+	}
+	if s.QueuedSessions > 0 {
+		fmt.Fprintf(w, "Sessions: %d to upload, %d of them open, in %.1f of %d MB.\n", s.QueuedSessions, q.Open, float64(q.Bytes)/(1<<20), q.Limit>>20)
+	}
+	if q.Unrecorded > 0 {
+		fmt.Fprintf(w, "Unrecorded: %s, the last because %s.\n", count(q.Unrecorded, "request"), q.Cause)
+	}
 }
 
 func printStatus(w io.Writer, s daemon.Status) {

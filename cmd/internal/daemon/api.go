@@ -10,6 +10,7 @@ import (
 
 	"skillclaw/cmd/internal/control"
 	"skillclaw/fs/folder"
+	"skillclaw/proxy/capture"
 	"skillclaw/syncd"
 	"skillclaw/syncd/upkeep"
 )
@@ -18,10 +19,11 @@ type none = control.None
 
 // The calls that a daemon answers.
 const (
-	Mount   control.Method[[]Target, none] = "mount"
-	Unmount control.Method[[]string, int]  = "unmount" // gives the number of folders left
-	Stop    control.Method[none, none]     = "stop"
-	Report  control.Method[none, Status]   = "status"
+	Mount   control.Method[[]Target, none]    = "mount"
+	Start   control.Method[Startup, []string] = "start"   // gives what could not be done to agents' settings
+	Unmount control.Method[[]string, bool]    = "unmount" // gives whether the daemon ends, having nothing left to do
+	Stop    control.Method[none, none]        = "stop"
+	Report  control.Method[none, Status]      = "status"
 
 	List       control.Method[bool, []syncd.Listing]   = "list"
 	ListRemote control.Method[none, []syncd.Listing]   = "list-remote"
@@ -80,6 +82,8 @@ type Status struct {
 	PID     int  `json:"pid"`
 	syncd.Status
 	QueuedSessions int            `json:"queued_sessions"`
+	Sessions       capture.Status `json:"sessions"`
+	Proxy          *ProxyStatus   `json:"proxy,omitempty"`
 	Folders        []FolderStatus `json:"folders"`
 }
 
@@ -95,6 +99,7 @@ type FolderStatus struct {
 func (d *Daemon) handlers() control.Server {
 	s, engine := control.Server{}, d.engine.Load
 	act(s, Mount, d.Mount)
+	Start.Handle(s, d.start)
 	Unmount.Handle(s, d.Unmount)
 	act(s, Stop, func(context.Context, none) error { d.quit(errAsked); return nil })
 	Report.Handle(s, d.status)
@@ -141,7 +146,18 @@ func (d *Daemon) status(ctx context.Context, _ none) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	s := Status{Running: d.opts.Resident, Status: library, Folders: []FolderStatus{}}
+	s := Status{Running: d.opts.Resident, Status: library, Folders: []FolderStatus{}, Proxy: d.proxyStatus.Load()}
+	if s.Sessions, err = d.recorder.Status(ctx); err != nil {
+		return Status{}, err
+	}
+	s.QueuedSessions, s.Problems = s.Sessions.Queued, append(s.Problems, s.Sessions.Problems...)
+	if s.Proxy != nil {
+		for _, failure := range s.Proxy.Failures {
+			s.Problems = append(s.Problems, syncd.Problem{Path: "claw_type", Message: failure})
+		}
+	} else if d.releaseErr != nil {
+		s.Problems = append(s.Problems, syncd.Problem{Path: "claw_type", Message: "an agent still points at the proxy: " + d.releaseErr.Error()})
+	}
 	if s.Running {
 		s.PID = os.Getpid()
 	}

@@ -1,4 +1,4 @@
-// Package daemon wires the engine, the folders and their mounts into a process.
+// Package daemon wires the engine, the folders, their mounts and the proxy into a process.
 //
 // The process works in its home directory. That keeps it out of its own mounts,
 // and keeps the socket's address short however deep the home is.
@@ -8,10 +8,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +26,7 @@ import (
 	"skillclaw/fs/mount"
 	"skillclaw/platform/config"
 	"skillclaw/platform/durable"
+	"skillclaw/proxy/capture"
 	"skillclaw/syncd"
 )
 
@@ -47,6 +50,8 @@ type Options struct {
 	Config *config.Config
 	// Resident is set for a daemon that outlives a command. Only it mounts.
 	Resident bool
+	// LogFiles get a copy of the log.
+	LogFiles []string
 }
 
 // Daemon is an open home.
@@ -59,6 +64,13 @@ type Daemon struct {
 	engine   atomic.Pointer[syncd.Engine]
 	setup    atomic.Pointer[setup]
 	notifier *notifier
+	recorder *capture.Recorder
+
+	starting    sync.Mutex // guards the next two
+	proxy       *listening // nil until a start
+	watchdog    watchdog
+	proxyStatus atomic.Pointer[ProxyStatus]
+	releaseErr  error // from undoing the routes that a crash left
 
 	quit     context.CancelCauseFunc // asks Serve to return
 	quitting context.Context
@@ -104,8 +116,12 @@ func Open(opts Options) (_ *Daemon, err error) {
 			_ = d.lock.Close()
 		}
 	}()
-	out := &lumberjack.Logger{Filename: filepath.Join(opts.Home, LogFile), MaxSize: 10, MaxBackups: 2}
-	d.log = slog.New(slog.NewTextHandler(out, nil))
+	var logs []io.Writer
+	for _, path := range slices.Compact(append([]string{filepath.Join(opts.Home, LogFile)}, opts.LogFiles...)) {
+		logs = append(logs, &lumberjack.Logger{Filename: path, MaxSize: 10, MaxBackups: 2})
+	}
+	d.log = slog.New(slog.NewTextHandler(io.MultiWriter(logs...), nil))
+	d.releaseErr = d.releaseAgents()
 	d.notifier = newNotifier(d.log)
 	d.helper = mount.NewHelper(d.log)
 	d.paths.Store(&[]string{})
@@ -124,6 +140,7 @@ func Open(opts Options) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
+	d.openRecorder(s)
 	return d, nil
 }
 
@@ -250,14 +267,17 @@ func (d *Daemon) flush(ctx context.Context) {
 // Close sends what it can, gives the folders back and stops the engine. The
 // home stays locked until the process ends, which is how `stop` knows that it has.
 func (d *Daemon) Close() error {
+	d.stopProxy()
+	var sending sync.WaitGroup
 	if d.opts.Config != nil {
-		d.flush(context.Background())
+		sending.Go(func() { d.flush(context.Background()) })
 	}
+	errs := []error{d.recorder.Close()}
+	sending.Wait()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.stopEngine()
 	defer d.notifier.drain()
-	var errs []error
 	for _, f := range d.folders {
 		errs = append(errs, f.close())
 	}

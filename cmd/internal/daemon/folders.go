@@ -86,7 +86,7 @@ func (d *Daemon) add(ctx context.Context, targets []Target) (added []*served, er
 		for _, f := range slices.Clone(d.folders[len(had):]) {
 			err = errors.Join(err, d.release(f))
 		}
-		if len(had) == 0 {
+		if len(had) == 0 && d.proxyStatus.Load() == nil {
 			d.quit(errAsked)
 		}
 	}()
@@ -222,8 +222,8 @@ func (d *Daemon) release(f *served) error {
 	return err
 }
 
-// Unmount leaves the folders at the given paths, or all, as ordinary ones. With none left, the daemon ends.
-func (d *Daemon) Unmount(ctx context.Context, paths []string) (left int, err error) {
+// Unmount leaves the folders at the given paths, or all, as ordinary ones. With none left and no proxy, the daemon ends.
+func (d *Daemon) Unmount(ctx context.Context, paths []string) (ending bool, err error) {
 	_ = d.Settle(ctx) // take the last saves in, if that can be done
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -233,10 +233,10 @@ func (d *Daemon) Unmount(ctx context.Context, paths []string) (left int, err err
 	}
 	for i := range paths {
 		if paths[i], err = d.resolve(paths[i]); err != nil {
-			return 0, err
+			return false, err
 		}
 		if !slices.Contains(known, paths[i]) {
-			return 0, fmt.Errorf("%s is not served; `skillclaw status` lists the folders that are", paths[i])
+			return false, fmt.Errorf("%s is not served; `skillclaw status` lists the folders that are", paths[i])
 		}
 	}
 	if len(paths) == 0 {
@@ -257,10 +257,10 @@ func (d *Daemon) Unmount(ctx context.Context, paths []string) (left int, err err
 			}
 		}
 	}
-	if len(d.folders) == 0 {
+	if ending = len(d.folders) == 0 && d.proxyStatus.Load() == nil; ending {
 		d.quit(errAsked)
 	}
-	return len(d.folders), errors.Join(append(errs, d.remember())...)
+	return ending, errors.Join(append(errs, d.remember())...)
 }
 
 // reattach hands the folders to a new engine.

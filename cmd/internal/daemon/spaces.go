@@ -24,6 +24,7 @@ type memory struct {
 	Device   string         `json:"device"`
 	Personal spaces.Address `json:"personal,omitzero"`
 	Group    spaces.Address `json:"group,omitzero"`
+	Joined   time.Time      `json:"joined,omitzero"` // since when that has been the group
 	Folders  []Target       `json:"folders"`
 }
 
@@ -41,6 +42,7 @@ func Version() string {
 
 // setup is the opened spaces, and the engine's options for them.
 type setup struct {
+	config          *config.Config
 	options         syncd.Options
 	personal, group spaces.Space
 }
@@ -60,7 +62,7 @@ func (d *Daemon) configure(cfg *config.Config) (*setup, error) {
 	for _, path := range d.servedPaths() {
 		err = cmp.Or(err, d.checkOutside(path, s))
 	}
-	if err != nil || look || next.Device == d.memory.Device && next.Personal == d.memory.Personal && next.Group == d.memory.Group {
+	if err != nil || look || next.Device == d.memory.Device && next.Personal == d.memory.Personal && next.Group == d.memory.Group && next.Joined.Equal(d.memory.Joined) {
 		return s, err
 	}
 	// Only now is a store's directory made: later, a missing one is a share that is not mounted.
@@ -82,14 +84,18 @@ func (m *memory) follow(cfg *config.Config) (err error) {
 	if slices.ContainsFunc(cfg.Mount.Folders, func(f config.Folder) bool { return len(f.Include)+len(f.Exclude) > 0 }) {
 		return errors.New("this version lists every skill in every folder; take include and exclude out of mount.folders")
 	}
+	was := m.Group
 	if m.Group, err = spaces.Group(cfg); err == nil {
 		m.Personal, err = spaces.Personal(cfg)
+	}
+	if m.Group != was || m.Joined.IsZero() && was != (spaces.Address{}) {
+		m.Joined = time.Now()
 	}
 	return err
 }
 
 func (d *Daemon) openSpaces(m memory, cfg *config.Config) (s *setup, err error) {
-	s = &setup{options: syncd.Options{
+	s = &setup{config: cfg, options: syncd.Options{
 		Home: d.opts.Home, Device: m.Device, Author: cfg.Sharing.UserAlias, HoldNew: cfg.Sharing.NewSkills == "hold",
 		Brief: !d.opts.Resident, // its command may be the one that makes a skill private
 		Log:   d.log, Now: time.Now,
@@ -129,6 +135,7 @@ func (d *Daemon) reload(ctx context.Context) error {
 		d.quit(err)
 		return err
 	}
+	d.recorder.Configure(d.captureSettings(s, &cfg))
 	return d.attachAll(context.WithoutCancel(ctx))
 }
 

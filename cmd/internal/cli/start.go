@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"skillclaw/cmd/internal/control"
+	"skillclaw/cmd/internal/daemon"
+	"skillclaw/platform/agents/route"
+)
+
+func startCommand() *cobra.Command {
+	var background bool
+	var port uint16
+	var logFiles []string
+	cmd := &cobra.Command{
+		Use: "start", Short: "Serve the folders and the proxy, and record sessions as configured", Args: takes(0, 0),
+		Long: `Serve the folders and the proxy, and record sessions as configured.
+
+The agents in claw_type use the proxy until "skillclaw stop". A daemon that is
+already running takes up what has changed in the configuration, but for the stores.`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			logFiles, err := absolute(logFiles)
+			if err != nil {
+				return err
+			}
+			home, cfg, targets, err := chooseTargets(nil, nil)
+			if err != nil {
+				return err
+			}
+			startup := daemon.Startup{Targets: withMode(targets, cfg.Mount.Mode)}
+			if cmd.Flags().Changed("port") {
+				startup.Port = new(int(port))
+			}
+			opts := daemon.Options{Home: home, Config: &cfg, Resident: true, LogFiles: logFiles}
+			var failures []string
+			err = launch(cmd.Context(), opts, background, func(ctx context.Context, dial control.Dialer) error {
+				stop := showProgress(ctx, dial)
+				failures, err = daemon.Start.Call(ctx, dial, startup)
+				if stop(); err != nil {
+					return err
+				}
+				defer adviseRestarts(cfg.ClawType)
+				return summarize(ctx, dial, &cfg)
+			})
+			if err == nil && len(failures) > 0 && running() {
+				return errors.New("it is running, but " + strings.Join(failures, "\nand "))
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVarP(&background, "daemon", "d", false, "go on in the background once all is ready")
+	cmd.Flags().Uint16Var(&port, "port", 0, "listen on `PORT`, in place of proxy.port; 0 takes any that is free")
+	cmd.Flags().StringArrayVar(&logFiles, "log-file", nil, "write the log to `FILE` too")
+	return cmd
+}
+
+func adviseRestarts(agents []string) {
+	for _, agent := range agents {
+		if command := route.Restart(agent); command != "" {
+			fmt.Printf("\nIf %s is running, `%s` makes it read its settings again.\n", agent, command)
+		}
+	}
+}

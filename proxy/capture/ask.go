@@ -1,0 +1,181 @@
+package capture
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"skillclaw/proxy/session"
+	"skillclaw/proxy/wire"
+)
+
+// asked is what is kept of a request while the model answers it.
+type asked struct {
+	origin  session.Origin
+	opening session.Opening
+	secrets []string
+	time    time.Time
+	next    session.Turn // the prompt
+	record  *record      // nil until a new session has a turn
+	had     int          // the number of its turns when the request came
+}
+
+var errNoConversation = errors.New("a request holds no conversation that SkillClaw reads")
+
+// ask records what is new in a request's history. It returns nil for a request that is no turn.
+func (r *Recorder) ask(req Request) (*asked, error) {
+	r.stir()
+	request := req.Protocol.ParseRequest(req.Body)
+	if request == nil || r.unusable != nil {
+		return nil, cmp.Or(r.unusable, errNoConversation)
+	}
+	a := &asked{origin: session.OriginOf(req.Header, request), secrets: credentials(req.Header), time: time.Now()}
+	history := &history{request: request, from: request.Len()}
+	r.place(a, history)
+	messages, known := history.since(a.record)
+	if a.origin.Side || a.opening.Side || slices.ContainsFunc(messages, session.IsSide) {
+		if a.origin.Done && a.record != nil {
+			r.close(a.record)
+		}
+		return nil, nil
+	}
+	if r.excluded(a, req.Body) {
+		return nil, nil
+	}
+	if err := r.makeRoom(); err != nil {
+		return nil, err
+	}
+	turns := session.Fold(messages)
+	a.next, turns = turns[len(turns)-1], turns[:len(turns)-1]
+	if a.record == nil && len(turns) > 0 {
+		r.start(a).Resumed = true
+	}
+	for i := range turns {
+		turns[i].Time = a.time
+		if i > 0 || known < 0 {
+			r.addTurn(a.record, &turns[i], a.secrets)
+		} else if err := r.mergeTurn(a.record, known, &turns[i], a.secrets); err != nil {
+			return nil, err
+		}
+	}
+	if s := a.record; s != nil {
+		s.asking, a.had = s.asking+1, len(s.marks)
+		s.seenBy(fromProxy)
+	}
+	return a, nil
+}
+
+// place finds the session that a request belongs to, if it is known.
+func (r *Recorder) place(a *asked, h *history) {
+	a.record = r.index.byID[a.origin.ID]
+	if s := r.index.byResponse[h.request.Field("previous_response_id").Str]; s != nil && cmp.Or(a.record, s) == s {
+		// The server has the history, so the turn that these results answer comes from ours.
+		if last, _, _ := r.queue.turn(s, len(s.marks)-1); last != nil {
+			h.before = []wire.Message{last.Reply()}
+		}
+		a.record = s
+	}
+	if a.record != nil && (a.record.named() || h.request.HasTools()) {
+		return // the opening can be long, and has nothing more to tell
+	}
+	a.opening = session.OpeningOf(h.request)
+	if a.origin.ID = cmp.Or(a.origin.ID, a.opening.ID); a.record != nil || a.origin.ID != "" {
+		a.record = cmp.Or(a.record, r.index.byID[a.origin.ID])
+		return
+	}
+	if last := h.last(); last != nil {
+		a.record = r.index.continued(a.opening.Prompt, last)
+	}
+	for n := 0; a.record == nil; n++ { // it may have gone back a few turns, or compacted its history
+		earlier, ok := h.reply(n)
+		if !ok {
+			break
+		}
+		a.record = r.index.byTurn[earlier.key]
+	}
+}
+
+// answer records the model's reply.
+func (r *Recorder) answer(a *asked, reply wire.Message, id string) error {
+	t := a.next
+	t.Time = time.Now()
+	t.Answer([]wire.Message{reply}, nil)
+	if a.record == nil {
+		if a.record = r.index.byID[a.origin.ID]; a.record == nil { // or another request has started it meanwhile
+			r.start(a)
+		}
+		a.record.asking++
+	}
+	s := a.record
+	var tips []session.Key
+	if a.origin.ID == "" {
+		tips = tipsOf(a.opening.Prompt, &t)
+	}
+	r.index.noteReply(s, id, tips)
+	if n := s.find(t.Key); n >= a.had { // a transcript, or the next request, was quicker
+		return r.mergeTurn(s, n, &t, a.secrets)
+	}
+	r.addTurn(s, &t, a.secrets)
+	return nil
+}
+
+// leave ends an exchange, answered or not.
+func (r *Recorder) leave(a *asked) {
+	s := a.record
+	if s == nil {
+		return
+	}
+	s.asking--
+	every := r.settings.Load().Every
+	if a.origin.Done || every > 0 && s.prompts >= every && !s.Waiting {
+		r.close(s)
+	}
+}
+
+func (r *Recorder) start(a *asked) *record {
+	agent := cmp.Or(a.origin.Agent, a.opening.Agent)
+	a.record = &record{
+		ID:    cmp.Or(a.origin.ID, fmt.Sprintf("tui-%s-%.10s", cmp.Or(agent, "chat"), strings.ToLower(rand.Text()))),
+		Agent: agent, Parent: a.origin.Parent, Project: a.opening.Project, Started: a.time, Sources: []string{fromProxy},
+	}
+	if parent := r.index.byTask[session.Hash(a.opening.Prompt)]; parent != nil && a.origin.Parent == "" {
+		a.record.Parent = parent.ID
+	}
+	r.admit(a.record)
+	return a.record
+}
+
+// excluded reports whether a request is from a project that is never recorded.
+// Where the agent does not say which project it is in, any mention of one counts.
+func (r *Recorder) excluded(a *asked, body []byte) bool {
+	project := a.opening.Project
+	if a.record != nil {
+		project = cmp.Or(a.record.Project, project)
+	}
+	if project != "" {
+		return r.excludes(project)
+	}
+	return slices.ContainsFunc(r.settings.Load().Exclude, func(dir string) bool {
+		return bytes.Contains(body, []byte(strings.ReplaceAll(dir, `\`, `\\`)))
+	})
+}
+
+// credentials returns the client's own, which a tool may well print.
+func credentials(h http.Header) []string {
+	_, bearer, _ := strings.Cut(h.Get("Authorization"), " ")
+	return []string{bearer, h.Get("X-Api-Key"), h.Get("Api-Key")}
+}
+
+// stir tells the library, now and then, that an agent is at work.
+func (r *Recorder) stir() {
+	if time.Since(r.stirredAt) > time.Minute {
+		r.stirredAt = time.Now()
+		go func() { _ = r.opts.Library().Stir(r.ctx) }() // it fails only if the engine has stopped
+	}
+}

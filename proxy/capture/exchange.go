@@ -1,0 +1,125 @@
+package capture
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"sync/atomic"
+
+	"skillclaw/proxy/wire"
+)
+
+// mostBacklog is how many bytes may wait to be read before more are dropped.
+const mostBacklog = 64 << 20
+
+// Request is a request for a completion. The recorder has its Body until it calls Release.
+type Request struct {
+	Protocol wire.Protocol
+	Header   http.Header
+	Body     []byte
+	Release  func()
+}
+
+// Exchange is a request and its reply. Its methods never block, and are for one goroutine.
+type Exchange struct {
+	recorder *Recorder
+	dropped  atomic.Bool // some of it found no room in the backlog
+
+	// These belong to the recorder's goroutine.
+	asked    *asked // nil if it is no turn, or is over
+	reply    wire.Reply
+	encoding string
+	encoded  []byte
+	size     int
+}
+
+// Begin starts to record an exchange. The caller must End it.
+func (r *Recorder) Begin(req Request) *Exchange {
+	x := &Exchange{recorder: r, reply: wire.Reply{Protocol: req.Protocol}}
+	queued := x.post(len(req.Body), func() {
+		defer req.Release()
+		var err error
+		if x.asked, err = r.ask(req); err != nil {
+			r.lose(err)
+		}
+	})
+	if !queued {
+		req.Release()
+	}
+	return x
+}
+
+// Skip counts a request that the caller could not read.
+func (r *Recorder) Skip(cause error) { (&Exchange{recorder: r}).post(0, func() { r.lose(cause) }) }
+
+func (x *Exchange) post(size int, job func()) bool {
+	r := x.recorder
+	if x.dropped.Load() {
+		return false
+	}
+	if r.backlog.Add(int64(size)) <= mostBacklog+int64(size) {
+		select {
+		case r.jobs <- func() { r.backlog.Add(-int64(size)); job() }:
+			return true
+		default:
+		}
+	}
+	r.backlog.Add(-int64(size))
+	r.missed.Add(1)
+	x.dropped.Store(true)
+	return false
+}
+
+// Write takes the next piece of a successful reply, which has the given content encoding.
+func (x *Exchange) Write(encoding string, chunk []byte) {
+	chunk = bytes.Clone(chunk)
+	x.post(len(chunk), func() {
+		switch x.size += len(chunk); {
+		case x.asked == nil:
+		case x.size > wire.MaxBody:
+			x.recorder.lose(wire.ErrTooLarge)
+			x.abandon()
+		case encoding != "":
+			x.encoding, x.encoded = encoding, append(x.encoded, chunk...)
+		default:
+			// The agent may send its next request before the server ends this body.
+			if x.reply.Write(chunk); x.reply.Done() {
+				x.finish(false)
+			}
+		}
+	})
+}
+
+// End says that no more of the reply will come, and whether that is because it was cut.
+func (x *Exchange) End(cut bool) {
+	if r := x.recorder; !x.post(0, func() { x.finish(cut) }) {
+		go func() { _ = r.do(r.ctx, func() error { x.abandon(); return nil }) }()
+	}
+}
+
+var errUnreadable = errors.New("a reply is in no form that SkillClaw reads")
+
+func (x *Exchange) finish(cut bool) {
+	if x.asked == nil {
+		return
+	}
+	defer x.abandon()
+	decoded, _ := wire.Decode(x.encoding, x.encoded) // a cut stream may still have the whole reply
+	x.reply.Write(decoded)
+	message, finished := x.reply.End(cut)
+	switch {
+	case finished && len(message.Text)+len(message.Calls) > 0:
+		if err := x.recorder.answer(x.asked, message, x.reply.ID); err != nil {
+			x.recorder.lose(err)
+		}
+	case !finished && !cut && !x.reply.Failed() && x.size > 0:
+		x.recorder.lose(errUnreadable)
+	}
+}
+
+func (x *Exchange) abandon() {
+	if x.asked != nil {
+		x.recorder.leave(x.asked)
+	}
+	x.asked, x.encoded, x.reply = nil, nil, wire.Reply{}
+}

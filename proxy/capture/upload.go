@@ -1,0 +1,172 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"skillclaw/proxy/session"
+)
+
+const (
+	firstRetry = time.Second
+	lastRetry  = 30 * time.Second
+	sweepEvery = 24 * time.Hour
+)
+
+// uploader is the state of the work with stores, which may hang and so is not for the recorder's goroutine.
+type uploader struct {
+	woken      chan struct{}
+	turn       chan struct{} // its holder makes a pass
+	trouble    atomic.Pointer[error]
+	triggering chan struct{} // full while the evolve server is being told
+	again      atomic.Bool   // there have been uploads since it last was
+}
+
+func (u *uploader) init() {
+	u.woken, u.turn, u.triggering = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
+}
+
+func (u *uploader) wake() {
+	select {
+	case u.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (r *Recorder) uploadForever() {
+	for retry := firstRetry; ; {
+		wait := time.Hour
+		if err := r.upload(r.ctx); err == nil {
+			retry = firstRetry
+		} else {
+			wait, retry = retry, min(2*retry, lastRetry)
+		}
+		go r.expire(r.ctx, sweepEvery)
+		select {
+		case <-r.ctx.Done():
+			return
+		case <-r.uploader.woken:
+		case <-time.After(wait):
+		}
+	}
+}
+
+// pass is one go through the queue.
+type pass struct {
+	*Recorder
+	settings *Settings
+	mask     *session.Mask    // made when it is first needed
+	down     map[string]error // places that have failed, and are not tried again
+}
+
+// withPass calls fn when no other pass is under way.
+func (r *Recorder) withPass(ctx context.Context, fn func(*pass) error) error {
+	select {
+	case r.uploader.turn <- struct{}{}:
+		defer func() { <-r.uploader.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return fn(&pass{Recorder: r, settings: r.settings.Load(), down: map[string]error{}})
+}
+
+// upload sends every closed session, and deletes the stores' copies of forgotten ones.
+func (r *Recorder) upload(ctx context.Context) error {
+	return r.withPass(ctx, func(p *pass) error {
+		families, err := call(ctx, r, func() ([][]*record, error) { return r.waitingFamilies(), nil })
+		for _, family := range families {
+			err = cmp.Or(err, p.eraseAll(ctx, family), p.sendFamily(ctx, family))
+		}
+		if ctx.Err() == nil {
+			r.uploader.trouble.Store(&err)
+		}
+		return err
+	})
+}
+
+// views returns copies of records, for another goroutine to read.
+func (r *Recorder) views(ctx context.Context, records []*record) ([]record, error) {
+	return call(ctx, r, func() (views []record, _ error) {
+		for _, s := range records {
+			v := *s
+			v.Doubts, v.Parts = slices.Clone(s.Doubts), nil
+			for _, p := range s.Parts {
+				v.Parts = append(v.Parts, &part{p.End, p.ID, slices.Clone(p.Copies), p.Sent})
+			}
+			views = append(views, v)
+		}
+		return views, nil
+	})
+}
+
+// sendFamily sends a session and its subagents to one place, since each has read what the others wrote.
+func (p *pass) sendFamily(ctx context.Context, family []*record) error {
+	views, err := p.views(ctx, family) // what is closed later is not judged now, and waits
+	if err != nil {
+		return err
+	}
+	place := p.settings.Group
+	for i, s := range family {
+		if shared, err := p.mayShare(ctx, s, &views[i]); err != nil {
+			return err
+		} else if !shared {
+			place = p.settings.Personal
+			break
+		}
+	}
+	for i, v := range views {
+		for n, part := range v.Parts {
+			if part.Sent || v.Forgotten {
+				continue
+			}
+			if err := p.send(ctx, family[i], &v, n, place); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// send stores one part of a session.
+func (p *pass) send(ctx context.Context, s, v *record, n int, place Place) error {
+	if err := p.down[place.ID]; err != nil {
+		return err
+	}
+	file, err := p.file(ctx, s, v.startOf(n), v.Parts[n].End)
+	if err != nil {
+		return err
+	}
+	file.Part, file.UploadID = n+1, v.Parts[n].ID
+	if place.ID == p.settings.Group.ID {
+		p.mask.Apply(&file)
+	}
+	note := func(l location) error {
+		return p.do(ctx, func() error {
+			s.Parts[n].Copies = append(s.Parts[n].Copies, l)
+			p.queue.save(s)
+			return p.flush()
+		})
+	}
+	if len(file.Turns) > 0 {
+		if err := place.create(ctx, &file, v.Parts[n].Copies, note); err != nil {
+			return p.fail(place, err)
+		}
+	}
+	if place.ID == p.settings.Group.ID {
+		p.trigger()
+	}
+	return p.do(context.WithoutCancel(ctx), func() error {
+		s.Parts[n].Sent, p.mayEvict = true, true
+		p.queue.save(s)
+		return p.flush()
+	})
+}
+
+func (p *pass) fail(place Place, err error) error {
+	p.down[place.ID] = fmt.Errorf("%s can't be reached, and sessions wait here until it can: %w", place.Label, err)
+	return p.down[place.ID]
+}

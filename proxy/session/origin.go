@@ -1,0 +1,131 @@
+package session
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"skillclaw/proxy/wire"
+)
+
+// Origin is what a request says of the session that it belongs to.
+type Origin struct {
+	Agent  string
+	ID     string // empty if only the conversation can tell
+	Parent string
+	Side   bool // it asks for a title, a summary or the like, and is no turn
+	Done   bool // the session ends with it
+}
+
+// sidePrompts start the requests that agents make for themselves.
+var sidePrompts = []string{
+	"CRITICAL: Respond with TEXT ONLY", "[SUGGESTION MODE", "You are naming a coding session", // Claude Code
+	"You are performing a CONTEXT CHECKPOINT COMPACTION",                 // Codex
+	"You are a title generator", "You are a context summarization agent", // opencode
+	"Generate a short, descriptive title (3-7", "You are a summarization agent creating a context checkpoint", // Hermes
+	"Review the conversation above and update t", "Review the conversation above and consider saving", // and its curator
+}
+
+// IsSide reports whether a message starts a side request.
+func IsSide(m wire.Message) bool {
+	return m.Role <= wire.User && slices.ContainsFunc(m.Text, func(block string) bool {
+		block = strings.TrimSpace(block)
+		return slices.ContainsFunc(sidePrompts, func(start string) bool { return strings.HasPrefix(block, start) })
+	})
+}
+
+// OriginOf reads the headers and members by which agents, and the SkillClaw's own clients, mark a request.
+func OriginOf(h http.Header, r *wire.Request) Origin {
+	o := Origin{ID: h.Get("X-Session-Id"), Parent: h.Get("X-Parent-Session-Id")}
+	program, _, _ := strings.Cut(h.Get("User-Agent"), "/")
+	claude, codex := claudeSession(h, r), cmp.Or(h.Get("Thread-Id"), h.Get("Session-Id"), h.Get("Session_id"))
+	switch {
+	case claude != "":
+		o.Agent, o.ID = "claude", cmp.Or(o.ID, claude)
+		if subagent := h.Get("X-Claude-Code-Agent-Id"); subagent != "" {
+			o.ID, o.Parent = o.ID+"-"+subagent, o.ID
+		}
+		class := h.Get("X-Claude-Code-Request-Class")
+		o.Side = class == "compaction" || class == "auxiliary" || program == "claude-cli" && !r.HasTools()
+	case codex != "":
+		o.Agent, o.ID, o.Parent = "codex", cmp.Or(o.ID, codex), h.Get("X-Codex-Parent-Thread-Id")
+		turn := gjson.GetMany(h.Get("X-Codex-Turn-Metadata"), "request_kind", "thread_source")
+		o.Side = cmp.Or(turn[0].Str, "turn") != "turn" || turn[1].Str == "thread_title" || r.LastType() == "compaction_trigger"
+	case program == "opencode":
+		o.Agent, o.ID = "opencode", cmp.Or(o.ID, h.Get("X-Opencode-Session-Id"))
+	}
+	o.ID = cmp.Or(o.ID, r.Field("session_id").String())
+	o.Side = o.Side || strings.EqualFold(cmp.Or(h.Get("X-Turn-Type"), r.Field("turn_type").Str), "side")
+	done := cmp.Or(h.Get("X-Session-Done"), r.Field("session_done").String())
+	o.Done = slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(done))
+	return o
+}
+
+func claudeSession(h http.Header, r *wire.Request) string {
+	if id := h.Get("X-Claude-Code-Session-Id"); id != "" || r.Protocol != wire.Messages {
+		return id
+	}
+	return gjson.Get(r.Field("metadata").Get("user_id").Str, "session_id").Str
+}
+
+// Opening is what a conversation has before the model's first reply.
+type Opening struct {
+	Prompt  string
+	Project string // the working directory, if the agent gives it
+	Agent   string // if only its words show which it is
+	ID      string // OpenClaw's
+	Side    bool
+}
+
+var workingDirectory = regexp.MustCompile(`(?m)(?:^[ -]*(?:Primary w|Current w|W)orking directory: |<cwd>| \| repo=)([^\n<|]+)`)
+
+// OpeningOf reads the start of a conversation.
+func OpeningOf(r *wire.Request) (o Opening) {
+	var messages []wire.Message
+	for i := 0; i < r.Len() && !slices.ContainsFunc(r.At(i), func(m wire.Message) bool { return m.Role == wire.Assistant }); i++ {
+		messages = append(messages, r.At(i)...)
+	}
+	for _, m := range messages {
+		o.Side = o.Side || IsSide(m)
+		for _, block := range m.Text {
+			o.Project = cmp.Or(o.Project, projectIn(block))
+			if _, runtime, ok := strings.Cut(block, openClawRuntime); ok {
+				o.Agent, o.ID = "openclaw", between(runtime+"|", "sessionId=", "|")
+			} else if m.Role == wire.System && strings.Contains(block, "Hermes Agent") {
+				o.Agent = "hermes"
+			}
+		}
+	}
+	o.Prompt = hear(messages).Prompt
+	return o
+}
+
+// projectIn tries the pattern only on the lines that may match, as a system prompt is long.
+func projectIn(block string) string {
+	for line := range strings.Lines(block) {
+		if strings.Contains(line, "orking directory: ") || strings.Contains(line, "<cwd>") || strings.Contains(line, "repo=") {
+			if match := workingDirectory.FindStringSubmatch(line); match != nil {
+				return strings.TrimSpace(match[1])
+			}
+		}
+	}
+	return ""
+}
+
+// Delegated returns the tasks that a turn hands to subagents, each of which opens a conversation with its task.
+func (t *Turn) Delegated() (tasks []string) {
+	for _, c := range t.Calls {
+		if name := strings.ToLower(c.Function.Name); name == "delegate_task" || name == "task" || name == "agent" || name == "sessions_spawn" {
+			for _, task := range append(c.argument("tasks.#.goal").Array(), c.argument("goal", "prompt", "task")) {
+				if text := strings.TrimSpace(task.Str); text != "" {
+					tasks = append(tasks, text)
+				}
+			}
+		}
+	}
+	return tasks
+}
