@@ -54,7 +54,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		startCommand(), sessionsCommand(), watchdogCommand(),
 		mountCommand(), unmountCommand(), stopCommand(), statusCommand(), logsCommand(), configCommand(), skillsCommand(),
-		groupCommand(), doctorCommand(), restoreAgentCommand(), daemonCommand(),
+		groupCommand(), setupCommand(), doctorCommand(), restoreAgentCommand(), daemonCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: takes(0, 0),
 			Run: func(*cobra.Command, []string) { fmt.Println("skillclaw", daemon.Version()) },
