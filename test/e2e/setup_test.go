@@ -148,6 +148,25 @@ func TestSetupAddsAProviderAndLeavesTheDefault(t *testing.T) {
 	wantSaved(t, ann, "claw_type", "none")
 }
 
+func TestSetupThenStartServesBedrockToAMessagesClient(t *testing.T) {
+	t.Parallel()
+	ann, server := rig.NewMachine(t, "ann"), bedrock.Start(t)
+	ann.Setenv("AWS_ACCESS_KEY_ID", bedrock.AccessKeyID)
+	ann.Setenv("AWS_SECRET_ACCESS_KEY", "made-up")
+	ann.MustRun("config", "mount.mode", "plain")
+	ann.MustRun("setup", "--provider", "bedrock", "--api-base", server.URL, "--api-region", "eu-west-1", "--port", "31997")
+	ann.MustRun("start", "--daemon")
+	resp, err := http.Post("http://127.0.0.1:31997/v1/messages", "application/json",
+		strings.NewReader(`{"model":"skillclaw-model","max_tokens":64000,"stream":true,"messages":[{"role":"user","content":"Hi"}]}`))
+	rig.Check(t, err)
+	defer resp.Body.Close()
+	answer, err := io.ReadAll(resp.Body)
+	rig.Check(t, err)
+	wantText(t, string(answer), `"OK"`, "message_stop")
+	calls := server.Requests()
+	wantText(t, calls[len(calls)-1].Header.Get("Authorization"), "/eu-west-1/bedrock/")
+}
+
 // A terminal is a pty of 80 by 24 with a command on it.
 type terminal struct {
 	t      *testing.T

@@ -75,10 +75,12 @@ func (s *setup) describeRecording() string {
 	if s.transcripts {
 		sources = append(sources, "agents' transcripts")
 	}
-	if len(s.routed)+len(s.offered) > 0 {
+	switch proxied := len(s.routed)+len(s.offered) > 0; {
+	case !s.saved.Record.Enabled && !s.transcripts:
+		return "nothing, since record.enabled is false"
+	case s.saved.Record.Enabled && proxied:
 		sources = append(sources, "what passes through the proxy")
-	}
-	if len(sources) == 0 {
+	case !s.transcripts:
 		sources = append(sources, "nothing, unless you point an agent at the proxy")
 	}
 	return strings.Join(sources, ", and ") + "\nread by " + s.readers()
