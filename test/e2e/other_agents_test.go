@@ -13,7 +13,8 @@ func TestEveryAgentsFolderIsFound(t *testing.T) {
 	m := rig.NewMachine(t, "ann", "claude")
 	text := m.Claude.Add("deploy")
 	m.Home.Write(".config/systemd/user/nanoclaw-v2-ab.service", "[Service]\nWorkingDirectory=%h/src/bot\n")
-	m.Home.Add("src/bot/container/skills/welcome") // NanoClaw's own
+	m.Home.Add("src/bot/container/skills/welcome")        // NanoClaw's own
+	m.Home.Add(".qwenpaw/workspaces/default/skills/cron") // and QwenPaw's
 	m.Home.Mkdir(".nemoclaw")
 	m.Setenv("PICOCLAW_HOME", "~/pico")
 	want := map[string]string{m.Claude.Path: "claude"}

@@ -1,8 +1,7 @@
 package route
 
 import (
-	"errors"
-	"io/fs"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -96,7 +95,7 @@ func readBackup(path string, format settings.Format) (string, error) {
 	backup := source{path, format}
 	c, err := backup.read()
 	if err == nil && !c.Exists {
-		err = &fs.PathError{Op: "read the backup", Path: path, Err: errors.New("there is no such file")}
+		err = fmt.Errorf("the backup %s does not exist", path)
 	}
 	if err == nil {
 		_, err = backup.parse(c)

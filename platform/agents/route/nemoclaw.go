@@ -18,7 +18,10 @@ var nemoclaw = agent{
 	name:   "nemoclaw",
 	locate: inHome("config.json", settings.JSON),
 	target: nemoclawTarget, route: nemoclawRoute,
+	unroute: func(d *draft) { d.fail(errNoWayBack) }, // nobody noted the route that it had
 }
+
+var errNoWayBack = errors.New("OpenShell has no provider to go back to; choose one with `openshell inference set`")
 
 // A gateway is OpenShell's, which sends on the requests of NemoClaw's sandbox, and the route that it had.
 type gateway struct {
@@ -45,7 +48,7 @@ func nemoclawRoute(d *draft) {
 	case err != nil:
 		d.fail(err)
 	case g.Provider == "" || g.Model == "" || g.Provider == name:
-		d.refuse("OpenShell has no other provider to go back to; choose one with `openshell inference set`")
+		d.fail(errNoWayBack)
 	default:
 		d.gateway = &g
 	}

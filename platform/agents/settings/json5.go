@@ -163,7 +163,7 @@ func (s *scanner) unquote(quoted string) (text string, _ error) {
 			return ""
 		case found[1] == 'x':
 			return `\u00` + found[2:]
-		case strings.Contains(`"\/bfnrtu`, found[1:]):
+		case strings.ContainsAny(found[1:], `"\/bfnrtu`):
 			return found
 		}
 		return found[1:]
