@@ -20,8 +20,10 @@ type agent struct {
 	skills rig.Dir
 	// own names files that its first start writes among the skills.
 	own []string
-	// command returns a command line that takes one turn with the model at url.
-	command func(url string) []string
+	// point writes settings by which it uses the model at url.
+	point func(url string)
+	// command takes a prompt as its last argument, does that, and prints the last reply.
+	command []string
 }
 
 // newMachine returns a machine with every agent installed and never yet run.
@@ -41,15 +43,25 @@ func newMachine(t *testing.T) (*rig.Machine, []agent) {
 func (a agent) run(t *testing.T, m *rig.Machine) []model.Request {
 	t.Helper()
 	server := model.Start(t)
-	// Run in the home, an agent would find its folder as a project's too.
-	project := m.Home.Mkdir("project")
-	// Unlike Exec's own search, the shell's uses the machine's PATH.
-	result := m.Exec("sh", append([]string{"-ec", `cd "$0"; exec "$@"`, project.Path}, a.command(server.URL)...)...)
+	a.point(server.URL)
+	a.ask(t, m, "Hello", model.Answer)
+	return server.Requests()
+}
+
+// ask gives the agent a prompt, and requires that it ends with the answer.
+func (a agent) ask(t *testing.T, m *rig.Machine, prompt, answer string) {
+	t.Helper()
+	result := m.Exec("sh", append(inProject(m, a.command...), prompt)...)
 	rig.Check(t, result.Err)
-	if strings.TrimSpace(result.Stdout) != model.Answer {
+	if lines := strings.Split(strings.TrimSpace(result.Stdout), "\n"); lines[len(lines)-1] != answer {
 		t.Fatalf("%s did not give the model's answer:\n%s", a.name, result)
 	}
-	return server.Requests()
+}
+
+// inProject returns the arguments for sh, whose search for a command uses the machine's PATH.
+// Run in the home, an agent would find its folder as a project's too.
+func inProject(m *rig.Machine, command ...string) []string {
+	return append([]string{"-ec", `cd "$0"; exec "$@"`, m.Home.Mkdir("project").Path}, command...)
 }
 
 // wantOwnFiles requires that the agent's first start left its files in the folder.
@@ -70,18 +82,14 @@ func lists(requests []model.Request, skill string) bool {
 }
 
 func claude(m *rig.Machine) agent {
+	m.Setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
 	return agent{
 		name:   "claude",
 		skills: m.Claude,
-		command: func(url string) []string {
-			return []string{
-				"env",
-				"ANTHROPIC_BASE_URL=" + url,
-				"ANTHROPIC_API_KEY=made-up",
-				"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-				"claude", "-p", "Hello",
-			}
+		point: func(url string) {
+			m.Home.Write(".claude/settings.json", fmt.Sprintf(`{"env": {"ANTHROPIC_BASE_URL": %q, "ANTHROPIC_API_KEY": "made-up"}}`, url))
 		},
+		command: []string{"claude", "--allowedTools", "Bash Skill Agent", "-p"},
 	}
 }
 
@@ -98,13 +106,11 @@ wire_api = "responses"
 
 func codex(m *rig.Machine) agent {
 	return agent{
-		name:   "codex",
-		skills: m.Codex,
-		own:    []string{".system/skill-creator/SKILL.md"},
-		command: func(url string) []string {
-			m.Home.Write(".codex/config.toml", fmt.Sprintf(codexConfig, url))
-			return []string{"env", "FAKE_API_KEY=made-up", "codex", "exec", "--skip-git-repo-check", "Hello"}
-		},
+		name:    "codex",
+		skills:  m.Codex,
+		own:     []string{".system/skill-creator/SKILL.md"},
+		point:   func(url string) { m.Home.Write(".codex/config.toml", fmt.Sprintf(codexConfig, url)) },
+		command: []string{"env", "FAKE_API_KEY=made-up", "codex", "exec", "--skip-git-repo-check"},
 	}
 }
 
@@ -120,15 +126,13 @@ security: # both would try to download programs
 
 func hermes(t *testing.T, m *rig.Machine) agent {
 	t.Helper()
-	bundle := hermesBundle(t)
+	m.Setenv("HERMES_BUNDLED_SKILLS", hermesBundle(t).Path)
 	return agent{
-		name:   "hermes",
-		skills: m.Hermes,
-		own:    []string{".bundled_manifest", "tools/DESCRIPTION.md", "tools/bundled-0/SKILL.md", "tools/deep/short/SKILL.md"},
-		command: func(url string) []string {
-			m.Home.Write(".hermes/config.yaml", fmt.Sprintf(hermesConfig, url))
-			return []string{"env", "HERMES_BUNDLED_SKILLS=" + bundle.Path, "hermes", "chat", "-Q", "-q", "Hello"}
-		},
+		name:    "hermes",
+		skills:  m.Hermes,
+		own:     []string{".bundled_manifest", "tools/DESCRIPTION.md", "tools/bundled-0/SKILL.md", "tools/deep/short/SKILL.md"},
+		point:   func(url string) { m.Home.Write(".hermes/config.yaml", fmt.Sprintf(hermesConfig, url)) },
+		command: []string{"hermes", "chat", "-Q", "-q"},
 	}
 }
 
