@@ -29,13 +29,13 @@ type asked struct {
 var errNoConversation = errors.New("a request holds no conversation that SkillClaw reads")
 
 // ask records what is new in a request's history. It returns nil for a request that is no turn.
-func (r *Recorder) ask(req Request) (*asked, error) {
+func (r *Recorder) ask(req Request, at time.Time) (*asked, error) {
 	r.stir()
 	request := req.Protocol.ParseRequest(req.Body)
 	if request == nil || r.unusable != nil {
 		return nil, cmp.Or(r.unusable, errNoConversation)
 	}
-	a := &asked{origin: session.OriginOf(req.Header, request), secrets: credentials(req.Header), time: time.Now()}
+	a := &asked{origin: session.OriginOf(req.Header, request), secrets: credentials(req.Header), time: at}
 	history := &history{request: request, from: request.Len()}
 	r.place(a, history)
 	messages, known := history.since(a.record)
@@ -60,8 +60,10 @@ func (r *Recorder) ask(req Request) (*asked, error) {
 		turns[i].Time = a.time
 		if i > 0 || known < 0 {
 			r.addTurn(a.record, &turns[i], a.secrets)
-		} else if err := r.mergeTurn(a.record, known, &turns[i], a.secrets); err != nil {
-			return nil, err
+		} else if len(turns[i].Results) > 0 {
+			if err := r.mergeTurn(a.record, known, &turns[i], a.secrets); err != nil {
+				return nil, err
+			}
 		}
 	}
 	if s := a.record; s != nil {
@@ -104,7 +106,7 @@ func (r *Recorder) place(a *asked, h *history) {
 // answer records the model's reply.
 func (r *Recorder) answer(a *asked, reply wire.Message, id string) error {
 	t := a.next
-	t.Time = time.Now()
+	t.Time = a.time
 	t.Answer([]wire.Message{reply}, nil)
 	if a.record == nil {
 		if a.record = r.index.byID[a.origin.ID]; a.record == nil { // or another request has started it meanwhile

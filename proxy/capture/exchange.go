@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	"skillclaw/proxy/wire"
 )
@@ -35,11 +36,11 @@ type Exchange struct {
 
 // Begin starts to record an exchange. The caller must End it.
 func (r *Recorder) Begin(req Request) *Exchange {
-	x := &Exchange{recorder: r, reply: wire.Reply{Protocol: req.Protocol}}
+	x, now := &Exchange{recorder: r, reply: wire.Reply{Protocol: req.Protocol}}, time.Now()
 	queued := x.post(len(req.Body), func() {
 		defer req.Release()
 		var err error
-		if x.asked, err = r.ask(req); err != nil {
+		if x.asked, err = r.ask(req, now); err != nil {
 			r.lose(err)
 		}
 	})

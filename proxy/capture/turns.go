@@ -78,9 +78,6 @@ func (r *Recorder) mergeTurn(s *record, n int, other *session.Turn, secrets []st
 		}
 		return nil
 	}
-	if len(other.Calls) == 0 && len(other.Read) == 0 && other.Usage == (session.Usage{}) && other.Reasoning == "" {
-		return nil
-	}
 	t, size, err := r.queue.turn(s, n)
 	if t == nil || err != nil {
 		return err

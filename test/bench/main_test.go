@@ -4,6 +4,7 @@ package bench
 
 import (
 	"math"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -13,7 +14,12 @@ import (
 	"skillclaw/test/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	if target := os.Getenv(bareProxyVariable); target != "" {
+		serveBareProxy(target)
+	}
+	rig.Main(m)
+}
 
 func bothModes(b *testing.B, run func(b *testing.B, mode rig.Mode)) {
 	for _, mode := range []rig.Mode{rig.FUSE, rig.Plain} {

@@ -1,0 +1,152 @@
+//go:build bench && linux
+
+package bench
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"skillclaw/test/rig"
+)
+
+const bareProxyVariable = "SKILLCLAW_BENCH_BARE_PROXY"
+
+// serveBareProxy is the baseline, in a process of its own like the daemon. It keeps as many idle connections.
+func serveBareProxy(target string) {
+	address, err := url.Parse(target)
+	listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil || listenErr != nil {
+		log.Fatal(err, listenErr)
+	}
+	fmt.Println(listener.Addr())
+	http.DefaultTransport.(*http.Transport).MaxIdleConnsPerHost = 100
+	log.Fatal(http.Serve(listener, httputil.NewSingleHostReverseProxy(address)))
+}
+
+func startBareProxy(b *testing.B, target string) string {
+	self, err := os.Executable()
+	rig.Check(b, err)
+	cmd := exec.CommandContext(b.Context(), self)
+	cmd.Env = []string{bareProxyVariable + "=" + target}
+	out, err := cmd.StdoutPipe()
+	rig.Check(b, err)
+	rig.Check(b, cmd.Start())
+	b.Cleanup(func() { _ = cmd.Wait() }) // it is killed
+	address, err := bufio.NewReader(out).ReadString('\n')
+	rig.Check(b, err)
+	return "http://" + strings.TrimSpace(address)
+}
+
+// startModel serves a model that costs next to nothing. It streams a call with the id that the
+// request asks for, and then holds the stream open for as long as the request says.
+func startModel(b *testing.B) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.Header().Set("Content-Type", "text/event-stream")
+		event := func(choice string) {
+			fmt.Fprintf(w, "data: {\"id\":\"chat\",\"model\":\"m\",\"choices\":[%s]}\n\n", choice)
+			w.(http.Flusher).Flush()
+		}
+		event(`{"delta":{"role":"assistant","content":"` + remark + `"}}`)
+		if r.Header.Get("Hold") != "" {
+			<-r.Context().Done()
+			return
+		}
+		event(`{"delta":{"tool_calls":[` + call(r.Header.Get("Call")) + `]},"finish_reason":"tool_calls"}`)
+		fmt.Fprint(w, "data: [DONE]\n\n")
+	}))
+	b.Cleanup(server.Close)
+	return server.URL
+}
+
+const remark = "I will look at the next file."
+
+func call(id string) string {
+	return `{"index":0,"id":"` + id + `","type":"function","function":{"name":"bash","arguments":"{\"command\":\"cat notes.md\"}"}}`
+}
+
+// turn is the model's call and its result, as two elements of a conversation.
+func turn(id, quotedOutput string) string {
+	return `,{"role":"assistant","content":"` + remark + `","tool_calls":[` + call(id) + `]},{"role":"tool","tool_call_id":"` + id + `","content":` + quotedOutput + `}`
+}
+
+// output is a tool's, in JSON: Markdown with lines, code and quotes.
+func output(seed, size int) string {
+	quoted, _ := json.Marshal(strings.ReplaceAll(newWriter(seed).document("", size)[:size], "the ", `"a" `))
+	return string(quoted)
+}
+
+var talkers atomic.Int64
+
+// talker is an agent in a long session. Each request has the same long history, and then the turn that the last one added.
+type talker struct {
+	url, id string
+	named   bool // it sends its session's id
+	history string
+	result  string
+	turns   int
+	client  *http.Client
+}
+
+func newTalker(url string, size int, named bool) *talker {
+	t := &talker{url: url, id: fmt.Sprint("talker-", talkers.Add(1)), named: named, result: output(0, 500)}
+	t.client = &http.Client{Transport: &http.Transport{}}
+	t.history = `{"messages":[{"role":"system","content":` + output(1, size/10) + `},{"role":"user","content":"Review the notes for ` + t.id + `."}`
+	for len(t.history) < size-1500 {
+		t.history += turn(t.nextCall(), output(t.turns, min(2000, size/10)))
+	}
+	return t
+}
+
+func (t *talker) lastCall() string { return fmt.Sprintf("call_%s_%012d", t.id, t.turns) }
+
+func (t *talker) nextCall() string {
+	t.turns++
+	return t.lastCall()
+}
+
+// send starts a request. The model's name comes last, where OpenAI's Python client puts it.
+func (t *talker) send(hold bool) (*http.Response, error) {
+	end := turn(t.lastCall(), t.result) + `],"tools":[{"type":"function"}],"stream":true,"model":"skillclaw-model"}`
+	req, err := http.NewRequest(http.MethodPost, t.url+"/v1/chat/completions", io.MultiReader(strings.NewReader(t.history), strings.NewReader(end)))
+	if err != nil {
+		return nil, err
+	}
+	req.ContentLength = int64(len(t.history) + len(end))
+	req.Header.Set("Call", t.nextCall())
+	if t.named {
+		req.Header.Set("X-Session-Id", t.id)
+	}
+	if hold {
+		req.Header.Set("Hold", "yes")
+	}
+	res, err := t.client.Do(req)
+	if err == nil && res.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s answered %s", t.url, res.Status)
+	}
+	return res, err
+}
+
+// ask takes one turn.
+func (t *talker) ask() error {
+	res, err := t.send(false)
+	if err != nil {
+		return err
+	}
+	defer res.Body.Close()
+	_, err = io.Copy(io.Discard, res.Body)
+	return err
+}

@@ -1,0 +1,141 @@
+//go:build linux
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"skillclaw/test/fake/model"
+	"skillclaw/test/rig"
+)
+
+func TestSecretsReachTheModelAndNoDisk(t *testing.T) { // X10
+	t.Parallel()
+	p := startProxied(t)
+	const login = "a-login-of-no-known-shape"
+	token, keyLine := "ghp_"+strings.Repeat("Zk3q", 9), "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
+	secrets := []string{token, keyLine, "hunter2", "correcthorse", login, providerKey}
+	key := "-----BEGIN " + "PRIVATE KEY-----\n" + keyLine + "\n-----END PRIVATE KEY-----"
+	all := strings.Join([]string{token, key, "postgres://app:hunter2@db.example.com/app", "DB_PASSWORD=correcthorse", login, providerKey, "and the rest"}, "\n")
+
+	reply := shell("echo '" + all + "'")
+	reply.Text, reply.Reasoning = all, all
+	p.chat("Authorization", "Bearer "+login).say(all, reply).result(marshal(object{"output": all, "exit_code": 1}), text("Done"))
+	wantText(t, p.model.Requests()[1].Body, secrets[:5]...)
+
+	turn := p.only().Turns[0]
+	for _, stored := range []string{turn.Prompt, turn.Response, turn.Reasoning, turn.Calls[0].Function.Arguments, turn.Results[0].Content} {
+		wantText(t, stored, "postgres://app:[redacted]@db.example.com/app", "and the rest")
+	}
+	p.Stop()
+	p.State.Remove("config.yaml")
+	wantNoTrace(t, p.State, secrets...)
+	wantNoTrace(t, p.store, secrets...)
+}
+
+const (
+	privateName = "acme-merger"
+	privateLine = "The board meets on the quiet in Lisbon to approve the purchase of the smaller rival."
+	privateText = "---\nname: " + privateName + "\ndescription: Plans.\n---\n\n" + privateLine + "\n"
+)
+
+// withPersonalSkill starts a member who had a skill before joining.
+func withPersonalSkill(t *testing.T) *proxied {
+	p := newProxied(t)
+	p.Claude.Write(privateName+"/SKILL.md", privateText)
+	p.url = p.Start()
+	return p
+}
+
+func TestASessionThatLoadsAPersonalSkillIsPersonal(t *testing.T) { // X13
+	t.Parallel()
+	p := withPersonalSkill(t)
+	p.Home.Write(".agents/skills/unserved/SKILL.md", rig.Skill("unserved"))
+	const gist = "So you are buying them"
+	loads := map[string]model.Reply{
+		"Launching":                           tool("Skill", object{"skill": privateName}),
+		"A line":                              tool("read", object{"path": "~/.claude/skills/" + privateName + "/notes.md"}),
+		"A match":                             shell("grep board " + p.Claude.Join(privateName+"/SKILL.md")),
+		"Relative":                            shell("cd ~/.claude/skills && cat " + privateName + "/SKILL.md"),
+		"In another place":                    shell("cat $HOME/.agents/skills/unserved/SKILL.md"),
+		privateText:                           shell("cat ~/.claude/skills/*/SKILL.md"),
+		privateName + "/SKILL.md:6:The board": shell("grep -rn board ~/.claude/skills"),
+	}
+	for output, call := range loads {
+		p.chat().say("Plan", call).result(output, text(gist))
+	}
+	p.chat().say("Base directory for this skill: "+p.Claude.Join(privateName)+"\n\n"+privateLine, text(gist))
+
+	// A subagent tells its parent what it read, and a later part of a session still has it in mind.
+	p.chat("X-Session-Id", "parent").say("Ask a helper", text(gist))
+	child := p.chat("X-Session-Id", "child", "X-Parent-Session-Id", "parent").say("Plan", loads["Launching"]).result("Launching", text("Read"))
+	p.flush()
+	child.say("Go on", text(gist))
+
+	wantSessions(t, p.flush())
+	wantEqual(t, "personal sessions", len(p.personal()), len(loads)+4)
+	wantNoTrace(t, p.store, privateName, "Lisbon", gist)
+}
+
+func TestAGroupSessionNamesAndQuotesNoPersonalSkill(t *testing.T) { // X13
+	t.Parallel()
+	p := withPersonalSkill(t)
+	p.shareSkill("deploy")
+	c := p.chat().say("What is there?<system-reminder>- "+privateName+": Plans.</system-reminder>", shell("ls ~/.claude/skills"))
+	c.result(privateName+"\ndeploy", tool("skills_list", nil)).result(`{"skills":[{"description":"Plans."}]}`, shell("cat copy.txt"))
+	c.result(marshal(object{"output": "1\tBefore.\n2\t" + strings.Replace(privateLine, " to ", "\n3\tto ", 1)}), text("You have "+privateName+"."))
+	turns := p.only().Turns
+	wantEqual(t, "the listing", turns[0].Results[0].Content, "[personal]\ndeploy")
+	wantText(t, turns[2].Results[0].Content, "Before.", "[personal]")
+	wantNoTrace(t, p.store, privateName, "Lisbon", "rival", "Plans.")
+}
+
+func TestAGroupGetsOnlySessionsThatBeganInIt(t *testing.T) {
+	t.Parallel()
+	p := startProxied(t, "sharing.enabled", "false")
+	early := p.chat().say("Before joining", text("OK"))
+	restart := func(settings ...string) {
+		p.Kill()
+		p.Configure(settings...)
+		p.url = p.Start()
+	}
+	p.Sessions()
+	p.Stop()
+	p.Configure("sharing.enabled", "true")
+	p.url = p.Start()
+	early.say("It goes on", text("OK"))
+	member := p.chat().say("In the team", text("OK"))
+	wantSessions(t, p.flush(), "In the team>OK")
+
+	restart("sharing.group_id", "other")
+	member.say("Still about the team", text("OK"))
+	p.flush()
+	for _, mode := range []string{"off", "lessons"} {
+		restart("sharing.sessions", mode)
+		p.chat().say("Not in full", text("OK"))
+		p.flush()
+	}
+	wantSessions(t, p.store.Sub("other").Sessions())
+	wantSessions(t, p.flush(), "In the team>OK")
+	wantSessions(t, p.personal(), "Before joining>OK", "It goes on>OK", "Still about the team>OK", "Not in full>OK", "Not in full>OK")
+}
+
+func TestAnExcludedProjectIsNeverRecorded(t *testing.T) {
+	t.Parallel()
+	p := startProxied(t, "capture.exclude", "[/work/app, /work/ap]")
+	p.chat().say("A client's matter", shell("ls")).result("files", text("OK"))
+	for _, system := range []string{"<cwd>/work/app/sub</cwd>", "You may read /work/app."} {
+		p.post("/v1/chat/completions", marshal(object{"messages": []object{{"role": "system", "content": system}, {"role": "user", "content": "A client's matter"}}}))
+	}
+	c := p.chat()
+	c.messages[0] = object{"role": "system", "content": "Working directory: /work/apple"}
+	c.say("Another project", text("OK"))
+	wantSessions(t, p.flush(), "Another project>OK")
+
+	p.Configure("record.enabled", "false")
+	p.url = p.Start()
+	c.say("A client's matter", text("OK"))
+	p.flush()
+	wantNoTrace(t, p.State, "client's matter")
+}
