@@ -108,6 +108,7 @@ func newTalker(url string, size int, named bool) *talker {
 	for len(t.history) < size-1500 {
 		t.history += turn(t.nextCall(), output(t.turns, min(2000, size/10)))
 	}
+	t.nextCall()
 	return t
 }
 

@@ -44,7 +44,7 @@ folders are the configured ones, else those of the agents found, else
 			})
 		},
 	}
-	cmd.Flags().StringArrayVar(&names, "agent", nil, "serve the folder of the agent `NAME`: hermes, codex or claude")
+	cmd.Flags().StringArrayVar(&names, "agent", nil, "serve the folder of the agent `NAME`, such as hermes, codex or claude")
 	cmd.Flags().BoolVar(&plain, "plain", false, "watch the folders without mounting over them")
 	cmd.Flags().BoolVarP(&background, "daemon", "d", false, "go on in the background once the folders are served")
 	return cmd

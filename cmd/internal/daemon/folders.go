@@ -171,6 +171,8 @@ func (d *Daemon) open(t Target, targets []Target) (created bool, err error) {
 	d.setFolders(append(slices.Clone(d.folders), f))
 	switch {
 	case t.Mode == "plain" || !d.opts.Resident:
+	case f.agent.Plain != "":
+		f.note = f.agent.Plain
 	case f.profile:
 		f.note = "a mount would stop the agent from deleting this profile"
 	default:
