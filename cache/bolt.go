@@ -110,7 +110,7 @@ func apply(tx *bolt.Tx, batch Batch) error {
 	if err != nil {
 		return err
 	}
-	if last, _ := b.Cursor().Last(); len(batch.Entries) > 0 && bytes.Compare(batch.Entries[0].Key, last) > 0 {
+	if last, _ := b.Cursor().Last(); len(batch.Entries) > 0 && bytes.Compare(batch.Entries[0].Key, last) >= 0 {
 		b.FillPercent = 1 // keys that arrive in order need no room left between them
 	}
 	for _, e := range batch.Entries {

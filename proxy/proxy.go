@@ -97,6 +97,9 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
 		}
 		exchange = p.record(r, e, sent)
 	}
+	if sent == nil || sent.tail != nil { // a quick reply must not close a body that is still being passed on
+		_ = http.NewResponseController(w).EnableFullDuplex()
+	}
 	reply := &tap{exchange: exchange}
 	defer reply.end(true)
 	relay := httputil.ReverseProxy{

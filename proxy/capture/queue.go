@@ -3,7 +3,6 @@ package capture
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -84,22 +83,6 @@ func (q *queue) load() error {
 	)
 }
 
-func decode(value []byte, into any) error {
-	if err := json.Unmarshal(value, into); err != nil {
-		return fmt.Errorf("%w: %w", cache.ErrCorrupt, err)
-	}
-	return nil
-}
-
-// encode leaves < and > as they are, since sessions are full of both.
-func encode(v any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v) // only a time past the year 9999 could fail, and none is kept
-	return out.Bytes()
-}
-
 func recordKey(s *record) []byte { return binary.BigEndian.AppendUint64(make([]byte, 0, 12), s.seq) }
 
 func turnKey(s *record, n int) []byte { return binary.BigEndian.AppendUint32(recordKey(s), uint32(n)) }
@@ -141,18 +124,20 @@ func (q *queue) mark(s *record, n int, key session.Key) {
 	q.save(s)
 }
 
-// turn returns a turn and its stored size, or nil if it is gone.
+// turn returns a turn and its size, or nil if it is gone.
 func (q *queue) turn(s *record, n int) (t *session.Turn, size int, err error) {
-	read := func(value []byte) error {
-		t, size = &session.Turn{Key: s.marks[n]}, len(value)
-		return decode(value, t)
+	value, changed := q.changed[turnsBucket][string(turnKey(s, n))]
+	if !changed && q.db != nil {
+		err = q.db.Read(turnsBucket, turnKey(s, n), func(stored []byte) (err error) {
+			value, err = decompress(stored)
+			return err
+		})
 	}
-	if value, changed := q.changed[turnsBucket][string(turnKey(s, n))]; value != nil {
-		err = read(value)
-	} else if !changed && q.db != nil {
-		err = q.db.Read(turnsBucket, turnKey(s, n), read)
+	if value == nil {
+		return nil, 0, err
 	}
-	return t, size, err
+	t = &session.Turn{Key: s.marks[n]}
+	return t, len(value), decode(value, t)
 }
 
 func (q *queue) turns(s *record, from, to int) (turns []session.Turn, err error) {
@@ -208,6 +193,9 @@ func (q *queue) flush() (err error) {
 	for bucket, values := range q.changed {
 		entries := make([]cache.Entry, 0, len(values))
 		for key, value := range values {
+			if bucket == turnsBucket && value != nil {
+				value = compress(value)
+			}
 			entries = append(entries, cache.Entry{Key: []byte(key), Value: value})
 		}
 		slices.SortFunc(entries, func(a, b cache.Entry) int { return bytes.Compare(a.Key, b.Key) })

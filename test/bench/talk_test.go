@@ -33,7 +33,11 @@ func serveBareProxy(target string) {
 	}
 	fmt.Println(listener.Addr())
 	http.DefaultTransport.(*http.Transport).MaxIdleConnsPerHost = 100
-	log.Fatal(http.Serve(listener, httputil.NewSingleHostReverseProxy(address)))
+	proxy := httputil.NewSingleHostReverseProxy(address)
+	log.Fatal(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).EnableFullDuplex() // or a quick reply now and then closes the request under it
+		proxy.ServeHTTP(w, r)
+	})))
 }
 
 func startBareProxy(b *testing.B, target string) string {
@@ -148,6 +152,8 @@ func (t *talker) ask() error {
 		return err
 	}
 	defer res.Body.Close()
-	_, err = io.Copy(io.Discard, res.Body)
-	return err
+	if _, err = io.Copy(io.Discard, res.Body); err != nil {
+		return fmt.Errorf("%s: %w", t.url, err)
+	}
+	return nil
 }
