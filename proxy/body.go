@@ -10,7 +10,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"skillclaw/proxy/wire"
@@ -20,18 +19,18 @@ import (
 type body struct {
 	buffer     *buffer
 	decoded    []byte
+	request    *wire.Request
 	unreadable error       // why decoded is not all of it
 	parts      net.Buffers // what is sent
 	plain      bool        // parts have lost the client's content encoding
 	tail       io.Reader   // follows them, if the body is too large to hold
-	modelAt    gjson.Result
 
 	mu      sync.Mutex // the transport sends on a goroutine of its own
 	drop    func()
 	readers []*reader
 }
 
-func readBody(r *http.Request) (*body, error) {
+func readBody(r *http.Request, protocol wire.Protocol) (*body, error) {
 	b := &body{buffer: buffers.Get().(*buffer)}
 	b.drop = b.buffer.hold()
 	b.buffer.Grow(int(min(max(r.ContentLength, 0), wire.MaxBody)) + bytes.MinRead)
@@ -48,15 +47,8 @@ func readBody(r *http.Request) (*body, error) {
 	if len(raw) > wire.MaxBody {
 		b.tail, b.unreadable = r.Body, wire.ErrTooLarge
 	}
+	b.request = protocol.ParseRequest(b.decoded)
 	return b, nil
-}
-
-// mentions reports whether a name is anywhere in the body, which is much quicker to tell than where.
-func (b *body) mentions(name string) bool { return bytes.Contains(b.decoded, []byte(name)) }
-
-func (b *body) model() string {
-	b.modelAt = gjson.GetBytes(b.decoded, "model")
-	return b.modelAt.Str
 }
 
 // decode has the body sent without its content encoding.
@@ -69,19 +61,20 @@ func (b *body) decode() {
 // ownFields are for SkillClaw, and a strict server refuses them.
 var ownFields = []string{"session_id", "session_done", "turn_type"}
 
-// setModel replaces the model that was last looked at, and no other byte unless the client has added ownFields.
+// setModel replaces the model's name, and no other byte unless the client has added ownFields.
 func (b *body) setModel(name string) (err error) {
-	data, at := b.decoded, b.modelAt
-	if b.tail == nil && slices.ContainsFunc(ownFields, func(field string) bool { return b.mentions(field + `"`) }) {
-		for _, field := range ownFields {
+	data, request := b.decoded, b.request
+	for _, field := range ownFields {
+		if b.tail == nil && request.Field(field).Exists() {
 			if data, err = sjson.DeleteBytes(data, field); err != nil {
 				return err
 			}
+			request = request.Protocol.ParseRequest(data)
 		}
-		at = gjson.GetBytes(data, "model")
 	}
+	start, end := request.Locate("model")
 	quoted, err := json.Marshal(name)
-	b.parts, b.plain = net.Buffers{data[:at.Index], quoted, data[at.Index+len(at.Raw):]}, true
+	b.parts, b.plain = net.Buffers{data[:start], quoted, data[end:]}, true
 	return err
 }
 
@@ -130,7 +123,7 @@ func (b *body) release() {
 	defer b.mu.Unlock()
 	if b.buffer != nil {
 		b.drop()
-		b.buffer, b.decoded, b.parts, b.drop = nil, nil, nil, nil
+		b.buffer, b.decoded, b.request, b.parts, b.drop = nil, nil, nil, nil, nil
 	}
 }
 

@@ -86,7 +86,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
 	var exchange *capture.Exchange
 	if e.hasModel {
 		var err error
-		if sent, err = readBody(r); err != nil {
+		if sent, err = readBody(r, e.protocol); err != nil {
 			refuse(w, http.StatusBadRequest, "the request could not be read: "+err.Error())
 			return
 		}
@@ -132,7 +132,7 @@ func (p *Proxy) record(r *http.Request, e endpoint, b *body) *capture.Exchange {
 		p.opts.Recorder.Skip(b.unreadable)
 		return nil
 	}
-	return p.opts.Recorder.Begin(capture.Request{Protocol: e.protocol, Header: r.Header, Body: b.decoded, Release: b.buffer.hold()})
+	return p.opts.Recorder.Begin(capture.Request{Request: b.request, Header: r.Header, Release: b.buffer.hold()})
 }
 
 // endpoint is what a request's path asks for.

@@ -60,10 +60,8 @@ var errNoModel = errors.New("SkillClaw has no model to serve under this name; ch
 func (to *upstream) chooseModel(b *body, served string) error {
 	if to.translated {
 		b.decode()
-	} else if !b.mentions(served) {
-		return nil
 	}
-	asked := b.model()
+	asked := b.request.Field("model").Str
 	// An agent's default model is its vendor's, which another protocol's server does not have.
 	vendors := strings.HasPrefix(asked, "claude-") || strings.HasPrefix(asked, "gpt-") && to.Name != "openai"
 	foreign := vendors && to.translated && to.Model != ""

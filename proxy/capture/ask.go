@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -31,8 +30,8 @@ var errNoConversation = errors.New("a request holds no conversation that SkillCl
 // ask records what is new in a request's history. It returns nil for a request that is no turn.
 func (r *Recorder) ask(req Request, at time.Time) (*asked, error) {
 	r.stir()
-	request := req.Protocol.ParseRequest(req.Body)
-	if request == nil || r.unusable != nil {
+	request := req.Request
+	if !request.HasConversation() || r.unusable != nil {
 		return nil, cmp.Or(r.unusable, errNoConversation)
 	}
 	a := &asked{origin: session.OriginOf(req.Header, request), secrets: credentials(req.Header), time: at}
@@ -45,7 +44,7 @@ func (r *Recorder) ask(req Request, at time.Time) (*asked, error) {
 		}
 		return nil, nil
 	}
-	if r.excluded(a, req.Body) {
+	if r.excluded(a, request) {
 		return nil, nil
 	}
 	if err := r.makeRoom(); err != nil {
@@ -53,6 +52,9 @@ func (r *Recorder) ask(req Request, at time.Time) (*asked, error) {
 	}
 	turns := session.Fold(messages)
 	a.next, turns = turns[len(turns)-1], turns[:len(turns)-1]
+	if parent := r.index.byID[a.origin.Parent]; parent != nil && known < 0 { // a fork starts with its parent's history
+		turns = slices.DeleteFunc(turns, func(t session.Turn) bool { return parent.find(t.Key) >= 0 })
+	}
 	if a.record == nil && len(turns) > 0 {
 		r.start(a).Resumed = true
 	}
@@ -86,7 +88,7 @@ func (r *Recorder) place(a *asked, h *history) {
 	if a.record != nil && (a.record.named() || h.request.HasTools()) {
 		return // the opening can be long, and has nothing more to tell
 	}
-	a.opening = session.OpeningOf(h.request)
+	a.opening = r.openings.Of(h.request)
 	if a.origin.ID = cmp.Or(a.origin.ID, a.opening.ID); a.record != nil || a.origin.ID != "" {
 		a.record = cmp.Or(a.record, r.index.byID[a.origin.ID])
 		return
@@ -146,7 +148,7 @@ func (r *Recorder) start(a *asked) *record {
 		ID:    cmp.Or(a.origin.ID, fmt.Sprintf("tui-%s-%.10s", cmp.Or(agent, "chat"), strings.ToLower(rand.Text()))),
 		Agent: agent, Parent: a.origin.Parent, Project: a.opening.Project, Started: a.time, Sources: []string{fromProxy},
 	}
-	if parent := r.index.byTask[session.Hash(a.opening.Prompt)]; parent != nil && a.origin.Parent == "" {
+	if parent := r.index.byTask[a.opening.Prompt]; parent != nil && a.origin.Parent == "" {
 		a.record.Parent = parent.ID
 	}
 	r.admit(a.record)
@@ -155,7 +157,7 @@ func (r *Recorder) start(a *asked) *record {
 
 // excluded reports whether a request is from a project that is never recorded.
 // Where the agent does not say which project it is in, any mention of one counts.
-func (r *Recorder) excluded(a *asked, body []byte) bool {
+func (r *Recorder) excluded(a *asked, request *wire.Request) bool {
 	project := a.opening.Project
 	if a.record != nil {
 		project = cmp.Or(a.record.Project, project)
@@ -163,9 +165,7 @@ func (r *Recorder) excluded(a *asked, body []byte) bool {
 	if project != "" {
 		return r.excludes(project)
 	}
-	return slices.ContainsFunc(r.settings.Load().Exclude, func(dir string) bool {
-		return bytes.Contains(body, []byte(strings.ReplaceAll(dir, `\`, `\\`)))
-	})
+	return slices.ContainsFunc(r.settings.Load().Exclude, request.Mentions)
 }
 
 // credentials returns the client's own, which a tool may well print.

@@ -27,7 +27,6 @@ func encode(v any) []byte {
 	return out.Bytes()
 }
 
-
 // Turns are compressed, or the room that bbolt leaves in its pages would double a session's size.
 // Only an option could make either constructor fail.
 var (

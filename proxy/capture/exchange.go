@@ -4,27 +4,22 @@ import (
 	"bytes"
 	"errors"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"skillclaw/proxy/wire"
 )
 
-// mostBacklog is how many bytes may wait to be read before more are dropped.
-const mostBacklog = 64 << 20
-
-// Request is a request for a completion. The recorder has its Body until it calls Release.
+// Request is a request for a completion. The recorder has its body until it calls Release.
 type Request struct {
-	Protocol wire.Protocol
-	Header   http.Header
-	Body     []byte
-	Release  func()
+	*wire.Request
+	Header  http.Header
+	Release func()
 }
 
 // Exchange is a request and its reply. Its methods never block, and are for one goroutine.
 type Exchange struct {
 	recorder *Recorder
-	dropped  atomic.Bool // some of it found no room in the backlog
+	dropped  bool // some of it found no room in the backlog
 
 	// These belong to the recorder's goroutine.
 	asked    *asked // nil if it is no turn, or is over
@@ -37,7 +32,7 @@ type Exchange struct {
 // Begin starts to record an exchange. The caller must End it.
 func (r *Recorder) Begin(req Request) *Exchange {
 	x, now := &Exchange{recorder: r, reply: wire.Reply{Protocol: req.Protocol}}, time.Now()
-	queued := x.post(len(req.Body), func() {
+	queued := x.post(req.Size(), func() {
 		defer req.Release()
 		var err error
 		if x.asked, err = r.ask(req, now); err != nil {
@@ -51,24 +46,11 @@ func (r *Recorder) Begin(req Request) *Exchange {
 }
 
 // Skip counts a request that the caller could not read.
-func (r *Recorder) Skip(cause error) { (&Exchange{recorder: r}).post(0, func() { r.lose(cause) }) }
+func (r *Recorder) Skip(cause error) { r.backlog.add(0, func() { r.lose(cause) }) }
 
 func (x *Exchange) post(size int, job func()) bool {
-	r := x.recorder
-	if x.dropped.Load() {
-		return false
-	}
-	if r.backlog.Add(int64(size)) <= mostBacklog+int64(size) {
-		select {
-		case r.jobs <- func() { r.backlog.Add(-int64(size)); job() }:
-			return true
-		default:
-		}
-	}
-	r.backlog.Add(-int64(size))
-	r.missed.Add(1)
-	x.dropped.Store(true)
-	return false
+	x.dropped = x.dropped || !x.recorder.backlog.add(size, job)
+	return !x.dropped
 }
 
 // Write takes the next piece of a successful reply, which has the given content encoding.
@@ -93,8 +75,8 @@ func (x *Exchange) Write(encoding string, chunk []byte) {
 
 // End says that no more of the reply will come, and whether that is because it was cut.
 func (x *Exchange) End(cut bool) {
-	if r := x.recorder; !x.post(0, func() { x.finish(cut) }) {
-		go func() { _ = r.do(r.ctx, func() error { x.abandon(); return nil }) }()
+	if !x.post(0, func() { x.finish(cut) }) {
+		x.recorder.backlog.add(0, x.abandon)
 	}
 }
 

@@ -74,8 +74,8 @@ const tellingReply = 200
 
 // tipsOf returns the signs of a conversation with this first prompt and last turn, the surest first.
 // The weaker ones hold when an agent rewrites a prompt, or drops the start of the conversation.
-func tipsOf(opening string, last *session.Turn) []session.Key {
-	first, prompt := session.Hash(opening), session.Hash("", last.Prompt)
+func tipsOf(first session.Key, last *session.Turn) []session.Key {
+	prompt := session.Hash("", last.Prompt)
 	tips := []session.Key{last.Key.With(first, prompt), last.Key.With(first)}
 	if last.Prompt != "" {
 		tips = append(tips, last.Key.With(prompt))
@@ -87,7 +87,7 @@ func tipsOf(opening string, last *session.Turn) []session.Key {
 }
 
 // continued returns the session that ends with a turn. Of several that said the same, it takes one that is not already answered.
-func (x index) continued(opening string, last *session.Turn) *record {
+func (x index) continued(opening session.Key, last *session.Turn) *record {
 	for _, tip := range tipsOf(opening, last) {
 		candidates := x.byTip[tip]
 		for _, s := range slices.Backward(candidates) {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"skillclaw/cache"
+	"skillclaw/proxy/session"
 	"skillclaw/syncd"
 	"skillclaw/syncd/store"
 )
@@ -28,7 +29,6 @@ const (
 	waitAtMost = 30 * time.Minute // unless a tool is running
 	keepFor    = 30 * 24 * time.Hour
 	lastSend   = 2 * time.Second
-	mostJobs   = 1 << 15
 )
 
 // Options are a recorder's for life.
@@ -71,9 +71,8 @@ type Recorder struct {
 	uploader uploader
 	imported atomic.Int64 // by the import under way
 
-	jobs    chan func()
-	backlog atomic.Int64 // the bytes that jobs hold
-	missed  atomic.Int64 // requests that found no room there
+	backlog backlog
+	calls   chan func()
 	ctx     context.Context
 	cancel  context.CancelFunc
 	ended   chan struct{}
@@ -81,6 +80,7 @@ type Recorder struct {
 	// These belong to the goroutine.
 	queue     *queue
 	index     index
+	openings  session.Openings
 	unusable  error // the queue could not be opened
 	flushErr  error
 	mayEvict  bool
@@ -91,9 +91,10 @@ type Recorder struct {
 // Open loads the queue and starts work. Sessions that were left open are closed.
 // A queue that can't be opened stops recording and nothing else, so that is for Status to report.
 func Open(opts Options, settings Settings) *Recorder {
-	r := &Recorder{opts: opts, jobs: make(chan func(), mostJobs), ended: make(chan struct{}), mayEvict: true}
+	r := &Recorder{opts: opts, calls: make(chan func()), ended: make(chan struct{}), mayEvict: true}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.settings.Store(&settings)
+	r.backlog.due = time.NewTimer(0)
 	r.uploader.init()
 	r.follower.turn = make(chan struct{}, 1)
 	path := filepath.Join(opts.Home, queueFile)
@@ -125,13 +126,13 @@ func (r *Recorder) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), lastSend)
 	defer cancel()
 	if !r.opts.Brief {
+		_ = r.catchUp(ctx) // what it misses is read at the next start
 		_ = r.send(ctx)
 	}
 	r.uploader.awaitTrigger(ctx)
 	r.cancel()
 	<-r.ended
 	r.closeAll()
-	r.countMissed()
 	return r.queue.close()
 }
 
@@ -145,20 +146,32 @@ func (r *Recorder) run() {
 			flush = time.After(flushAfter)
 		}
 		select {
-		case job := <-r.jobs:
+		case <-r.backlog.due.C:
+			r.work()
+		case job := <-r.calls:
+			r.work()
 			r.try(job)
 		case <-flush:
 			flush, _ = nil, r.flush()
 		case <-tend.C:
 			r.closeIdle()
-			r.countMissed()
 			_ = r.flush()
 		case <-r.ctx.Done():
-			for range len(r.jobs) {
-				r.try(<-r.jobs)
-			}
+			r.work()
 			return
 		}
+	}
+}
+
+// work does what the proxy has asked for so far.
+func (r *Recorder) work() {
+	jobs, missed := r.backlog.take()
+	for i, job := range jobs {
+		r.try(job)
+		jobs[i] = nil
+	}
+	for range missed {
+		r.lose(errBehind)
 	}
 }
 
@@ -195,13 +208,6 @@ func (r *Recorder) lose(cause error) {
 	}
 }
 
-func (r *Recorder) countMissed() {
-	if n := r.missed.Swap(0); n > 0 {
-		r.queue.state.Unrecorded += int(n) - 1
-		r.lose(errBehind)
-	}
-}
-
 // call runs fn on the recorder's goroutine, after all the work that is waiting.
 func call[T any](ctx context.Context, r *Recorder, fn func() (T, error)) (none T, _ error) {
 	var result T
@@ -211,7 +217,7 @@ func call[T any](ctx context.Context, r *Recorder, fn func() (T, error)) (none T
 		defer func() { reply <- err }()
 		result, err = fn()
 	}
-	for jobs := r.jobs; ; {
+	for jobs := r.calls; ; {
 		select {
 		case jobs <- job:
 			jobs = nil

@@ -22,7 +22,6 @@ type Status struct {
 // Status reports on the queue.
 func (r *Recorder) Status(ctx context.Context) (Status, error) {
 	return call(ctx, r, func() (Status, error) {
-		r.countMissed()
 		settings, state := r.settings.Load(), r.queue.state
 		out := Status{
 			Limit: settings.MaxBytes, Unrecorded: state.Unrecorded, Cause: state.Cause,

@@ -111,7 +111,7 @@ func (r *Recorder) recordOf(t *reading, since time.Time) *record {
 		}
 	}
 	if !s.named() && len(s.Tips) == 0 { // in case it is resumed through the proxy
-		r.index.noteReply(s, s.Response, tipsOf(t.turns[0].Prompt, &t.turns[len(t.turns)-1]))
+		r.index.noteReply(s, s.Response, tipsOf(session.Hash(t.turns[0].Prompt), &t.turns[len(t.turns)-1]))
 	}
 	s.seenBy(fromTranscript)
 	r.queue.save(s)

@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -27,7 +26,8 @@ var sidePrompts = []string{
 	"You are performing a CONTEXT CHECKPOINT COMPACTION",                 // Codex
 	"You are a title generator", "You are a context summarization agent", // opencode
 	"Generate a short, descriptive title (3-7", "You are a summarization agent creating a context checkpoint", // Hermes
-	"Review the conversation above and update t", "Review the conversation above and consider saving", // and its curator
+	"Review the conversation above and update t", "Review the conversation above and consider saving", // its curator
+	"You are a security reviewer for an AI coding agent", // and its approvals
 }
 
 // IsSide reports whether a message starts a side request.
@@ -70,50 +70,6 @@ func claudeSession(h http.Header, r *wire.Request) string {
 		return id
 	}
 	return gjson.Get(r.Field("metadata").Get("user_id").Str, "session_id").Str
-}
-
-// Opening is what a conversation has before the model's first reply.
-type Opening struct {
-	Prompt  string
-	Project string // the working directory, if the agent gives it
-	Agent   string // if only its words show which it is
-	ID      string // OpenClaw's
-	Side    bool
-}
-
-var workingDirectory = regexp.MustCompile(`(?m)(?:^[ -]*(?:Primary w|Current w|W)orking directory: |<cwd>| \| repo=)([^\n<|]+)`)
-
-// OpeningOf reads the start of a conversation.
-func OpeningOf(r *wire.Request) (o Opening) {
-	var messages []wire.Message
-	for i := 0; i < r.Len() && !slices.ContainsFunc(r.At(i), func(m wire.Message) bool { return m.Role == wire.Assistant }); i++ {
-		messages = append(messages, r.At(i)...)
-	}
-	for _, m := range messages {
-		o.Side = o.Side || IsSide(m)
-		for _, block := range m.Text {
-			o.Project = cmp.Or(o.Project, projectIn(block))
-			if _, runtime, ok := strings.Cut(block, openClawRuntime); ok {
-				o.Agent, o.ID = "openclaw", between(runtime+"|", "sessionId=", "|")
-			} else if m.Role == wire.System && strings.Contains(block, "Hermes Agent") {
-				o.Agent = "hermes"
-			}
-		}
-	}
-	o.Prompt = hear(messages).Prompt
-	return o
-}
-
-// projectIn tries the pattern only on the lines that may match, as a system prompt is long.
-func projectIn(block string) string {
-	for line := range strings.Lines(block) {
-		if strings.Contains(line, "orking directory: ") || strings.Contains(line, "<cwd>") || strings.Contains(line, "repo=") {
-			if match := workingDirectory.FindStringSubmatch(line); match != nil {
-				return strings.TrimSpace(match[1])
-			}
-		}
-	}
-	return ""
 }
 
 // Delegated returns the tasks that a turn hands to subagents, each of which opens a conversation with its task.

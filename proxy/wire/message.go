@@ -115,6 +115,8 @@ func readItem(f fields) []Message {
 	switch {
 	case kind == "" || kind == "message":
 		return []Message{{Role: f.role(), Text: texts(f["content"])}}
+	case kind == "agent_message": // from one of Codex's agents to another
+		return []Message{{Role: User, Text: texts(f["content"])}}
 	case kind == "reasoning":
 		return []Message{{Role: Assistant, Reasoning: strings.Join(append(texts(f["summary"]), texts(f["content"])...), "\n")}}
 	case !f["call_id"].Exists(): // the server's own tools, and the agent's bookkeeping

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"hash/maphash"
 	"strings"
 	"unsafe"
 
@@ -10,63 +11,99 @@ import (
 // Request is a request for a completion. Agents resend the whole conversation
 // each time, so it is only split here, and an element is read when it is asked for.
 //
-// The body must not change while the Request is in use. Nothing that a method returns shares its memory.
+// The body must not change while the Request is in use. Nothing that a method
+// returns shares its memory. At is for one goroutine, and the rest for any.
 type Request struct {
 	Protocol Protocol
 	body     string
-	fields   fields
-	elements []gjson.Result
-	read     [][]Message
+	members  map[string]span
+	elements []span
+	whole    bool
+	read     map[int][]Message
 }
 
-// ParseRequest splits a body. It returns nil if that holds no conversation.
+// ParseRequest splits as much of a body as is a JSON object.
 func (p Protocol) ParseRequest(body []byte) *Request {
-	r := &Request{Protocol: p, body: unsafe.String(unsafe.SliceData(body), len(body))}
-	r.fields = fieldsOf(gjson.Parse(r.body))
-	conversation := r.fields["messages"]
+	r := &Request{Protocol: p, body: unsafe.String(unsafe.SliceData(body), len(body)), members: map[string]span{}, read: map[int][]Message{}}
+	conversation, instructions := "messages", "system"
 	if p == Responses {
-		conversation = r.fields["input"]
+		conversation, instructions = "input", "instructions"
 	}
-	if !conversation.IsArray() && conversation.Type != gjson.String {
-		return nil
+	r.whole = eachMember(r.body, func(name string, start int) (end int) {
+		if name == conversation && strings.HasPrefix(r.body[start:], "[") {
+			r.elements, end = splitArray(make([]span, 1, 64), r.body, start)
+		} else if end = endOfValue(r.body, start); name == conversation && strings.HasPrefix(r.body[start:], `"`) {
+			r.elements = []span{{}, {start, end}}
+		}
+		r.members[name] = span{start, end}
+		return end
+	})
+	if len(r.elements) > 0 {
+		r.elements[0] = r.members[instructions]
 	}
-	r.elements = append(r.elements, either(r.fields["system"], r.fields["instructions"]))
-	conversation.ForEach(func(_, element gjson.Result) bool { r.elements = append(r.elements, element); return true })
-	r.read = make([][]Message, len(r.elements))
 	return r
 }
+
+// HasConversation reports whether there is anything for Len and At to read.
+func (r *Request) HasConversation() bool { return r.whole && len(r.elements) > 0 }
+
+// Size is the body's, in bytes.
+func (r *Request) Size() int { return len(r.body) }
+
+// Mentions reports whether a text is anywhere in the body.
+func (r *Request) Mentions(text string) bool {
+	return strings.Contains(r.body, strings.ReplaceAll(text, `\`, `\\`))
+}
+
+func (r *Request) raw(s span) string { return r.body[s.start:s.end] }
 
 // Len is the number of elements. The first is what the request has for instructions outside its conversation.
 func (r *Request) Len() int { return len(r.elements) }
 
 // At returns the messages of an element.
 func (r *Request) At(i int) []Message {
-	if r.read[i] != nil {
-		return r.read[i]
+	messages, read := r.read[i]
+	if read {
+		return messages
 	}
-	switch element := gjson.Parse(strings.Clone(r.elements[i].Raw)); {
+	switch element := gjson.Parse(strings.Clone(r.raw(r.elements[i]))); {
 	case i == 0:
-		r.read[i] = []Message{{Role: System, Text: texts(element)}}
+		messages = []Message{{Role: System, Text: texts(element)}}
 	case element.Type == gjson.String:
-		r.read[i] = []Message{{Role: User, Text: texts(element)}}
+		messages = []Message{{Role: User, Text: texts(element)}}
 	default:
-		r.read[i] = r.Protocol.Read(element)
+		messages = r.Protocol.Read(element)
 	}
-	return r.read[i]
+	r.read[i] = messages
+	return messages
+}
+
+// Opening returns the number of elements before the model's first reply, and a hash of them, without reading them.
+func (r *Request) Opening(seed maphash.Seed) (n int, hash uint64) {
+	for ; n < len(r.elements); n++ {
+		element := r.raw(r.elements[n])
+		if role := gjson.Get(element, "role").Str; n > 0 && (role == "assistant" || role == "" && element[0] == '{') {
+			break
+		}
+		hash = hash*31 + maphash.String(seed, element)
+	}
+	return n, hash
 }
 
 // Field returns a member of the request.
 func (r *Request) Field(name string) gjson.Result {
-	return gjson.Parse(strings.Clone(r.fields[name].Raw))
+	return gjson.Parse(strings.Clone(r.raw(r.members[name])))
+}
+
+// Locate returns where a member's value is in the body, or 0 twice.
+func (r *Request) Locate(name string) (start, end int) {
+	return r.members[name].start, r.members[name].end
 }
 
 // HasTools reports whether the request offers the model any tool, outside its conversation.
-func (r *Request) HasTools() bool { return strings.Contains(r.fields["tools"].Raw, "{") }
+func (r *Request) HasTools() bool { return strings.Contains(r.raw(r.members["tools"]), "{") }
 
 // LastType is the type of the last element, for those that are no message.
 func (r *Request) LastType() string {
-	if r.Protocol != Responses {
-		return ""
-	}
-	return strings.Clone(r.elements[len(r.elements)-1].Get("type").Str)
+	return strings.Clone(gjson.Get(r.raw(r.elements[len(r.elements)-1]), "type").Str)
 }

@@ -53,11 +53,16 @@ func BenchmarkProxy(b *testing.B) {
 					ours, theirs = append(ours, newTalker(url, size, named)), append(theirs, newTalker(bare, size, named))
 				}
 				var latency, rate [2][]float64
-				for range 5 {
+				for range 10 {
 					for i, talkers := range [][]*talker{ours, theirs} {
-						for range 400 {
+						for range 500 {
 							latency[i] = append(latency[i], timed(func() { rig.Check(b, talkers[0].ask()) }))
 						}
+						m.Status() // so that neither pays for the other's work
+					}
+				}
+				for range 5 {
+					for i, talkers := range [][]*talker{ours, theirs} {
 						rate[i] = append(rate[i], throughput(b, m, talkers))
 					}
 				}
