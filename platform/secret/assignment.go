@@ -9,6 +9,7 @@ import (
 const (
 	minAssignedToken    = 16
 	minAssignedPassword = 10
+	maxQuoted           = 128
 )
 
 var (
@@ -46,6 +47,9 @@ func assignments(data []byte, d doubt) []Finding {
 				continue
 			}
 			start, end := valueAt(data, at)
+			if d == wary {
+				end = max(end, quotedEnd(data, start))
+			}
 			read = end
 			if value := data[start:end]; len(value) >= shortest && isRandom(value) && !isExampleLogin(value) ||
 				d == wary && isLiteral(data, at, start, end) {
@@ -54,6 +58,16 @@ func assignments(data []byte, d doubt) []Finding {
 		}
 	}
 	return found
+}
+
+// quotedEnd returns where a short value in quotes ends, spaces and all, or 0.
+func quotedEnd(data []byte, start int) int {
+	line, _, _ := bytes.Cut(data[start:min(start+maxQuoted, len(data))], []byte{'\n'})
+	value, _, closed := bytes.Cut(line, data[start-1:start])
+	if !quote[data[start-1]] || !closed || len(value) == 0 || !alnum[value[0]] {
+		return 0
+	}
+	return start + len(bytes.TrimRight(value, `\`))
 }
 
 // isLiteral reports whether data[start:end], after the sign before data[at], is a value and not code that names one.

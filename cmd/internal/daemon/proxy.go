@@ -86,7 +86,8 @@ func (d *Daemon) newProxy(cfg *config.Config) (_ *proxy.Proxy, err error) {
 	if cfg.Record.Enabled {
 		opts.Recorder = d.recorder
 	}
-	transport := newTransport()
+	limit, _ := time.ParseDuration(os.Getenv("SKILLCLAW_LLM_REQUEST_TIMEOUT_S") + "s") // the Python SkillClaw's; unset is no limit
+	transport := proxy.NewTransport(limit)
 	if opts.Provider, err = llm.Open(cfg.LLM, cfg.OpenRouter, transport); errors.Is(err, llm.ErrNoProvider) {
 		var anthropicErr error
 		opts.Anthropic, anthropicErr = llm.Open(config.LLM{APIBase: cfg.Proxy.Upstreams.Anthropic, APIMode: "messages"}, config.OpenRouter{}, transport)
@@ -101,16 +102,6 @@ func (d *Daemon) newProxy(cfg *config.Config) (_ *proxy.Proxy, err error) {
 		}
 	}
 	return proxy.New(opts), err
-}
-
-// newTransport waits for a model as long as its client does, unless the Python SkillClaw's variable sets a limit.
-func newTransport() *http.Transport {
-	t := http.DefaultTransport.(*http.Transport).Clone()
-	t.DisableCompression, t.MaxIdleConnsPerHost = true, t.MaxIdleConns
-	if seconds, err := strconv.ParseFloat(os.Getenv("SKILLCLAW_LLM_REQUEST_TIMEOUT_S"), 64); err == nil && seconds > 0 {
-		t.ResponseHeaderTimeout = time.Duration(seconds * float64(time.Second))
-	}
-	return t
 }
 
 func (d *Daemon) reloadSkills(ctx context.Context) (int, error) {
