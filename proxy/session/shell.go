@@ -84,7 +84,7 @@ func shellUses(c Call) (read, modified, touched []Use) {
 func simpleCommands(script string) (commands [][]string) {
 	var words []string
 	for _, token := range append(shellToken.FindAllString(script, -1), ";") {
-		if word := unquote.Replace(token); !strings.Contains(";&|\n()", token[:1]) && word != "" {
+		if word := unquote.Replace(token); !strings.ContainsAny(token[:1], ";&|\n()") && word != "" {
 			words = append(words, word)
 		} else if word != "" && len(words) > 0 {
 			commands, words = append(commands, words), nil
