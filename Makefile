@@ -1,7 +1,7 @@
 TOOLS := $(CURDIR)/.tools
 export CGO_ENABLED ?= 0
 
-.PHONY: build test test-agents test-peer bench lint
+.PHONY: build test test-agents test-peer fuzz bench lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -16,6 +16,12 @@ test-agents:
 
 test-peer:
 	go test -tags peer -count 1 -v -timeout 10m ./test/peer
+
+FUZZTIME ?= 2m
+fuzz:
+	set -e; grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) $$(dirname $$file); \
+	done
 
 BENCH ?= .
 bench:
