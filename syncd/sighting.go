@@ -36,7 +36,7 @@ func (e *Engine) Identify(ctx context.Context, file string, names []string, at t
 			s.Personal = e.servedAt(root) == nil && !strings.HasPrefix(relative, ".")
 			for dir := filepath.ToSlash(relative); dir != "."; dir = path.Dir(dir) {
 				if _, stray := record.Strays[dir]; stray {
-					return Sighting{Personal: true, InFolder: true}, nil
+					return Sighting{Personal: !e.isAgents(root, dir), InFolder: true}, nil
 				}
 				if f := e.servedAt(root); f != nil && f.names[dir] != "" {
 					names = []string{f.names[dir]}
@@ -51,6 +51,12 @@ func (e *Engine) Identify(ctx context.Context, file string, names []string, at t
 		}
 		return s, err
 	})
+}
+
+// isAgents reports whether a stray came with the folder's agent. Any other has been read, or has a problem, or will be tried again.
+func (e *Engine) isAgents(root, dir string) bool {
+	f := e.servedAt(root)
+	return f != nil && f.Seeds() && !f.busy() && f.record.Strays[dir] == nil && f.retries[dir] == nil
 }
 
 func (e *Engine) sight(s *Sighting, name string, at time.Time) error {
@@ -82,9 +88,11 @@ func (e *Engine) Personal(ctx context.Context) (names []string, texts iter.Seq[s
 					names, trees = append(names, name), append(trees, e.library.personal.Head(name).Files)
 				}
 			}
-			for _, record := range e.records.All() {
+			for root, record := range e.records.All() {
 				for dir, files := range record.Strays {
-					names, trees = append(names, path.Base(dir)), append(trees, files)
+					if !e.isAgents(root, dir) {
+						names, trees = append(names, path.Base(dir)), append(trees, files)
+					}
 				}
 			}
 			for name := range e.library.group.Names() {

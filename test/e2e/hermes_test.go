@@ -203,3 +203,13 @@ func TestANewHermesSkillIsTakenWhileUpdatesKeepArriving(t *testing.T) {
 		m.Claude.Want("fresh/SKILL.md", text)
 	})
 }
+
+func TestABundledSkillMakesNoSessionPersonal(t *testing.T) {
+	t.Parallel()
+	p := newProxied(t)
+	p.Hermes.Add("tools/github")
+	p.Hermes.Write(".bundled_manifest", "github:0\n")
+	p.url = p.Start()
+	p.chat().say("Use github", shell("cat "+p.Hermes.Join("tools/github/SKILL.md"))).result("The text", text("OK"))
+	wantSessions(t, p.flush(), "Use github> bash github@0\n>OK")
+}
