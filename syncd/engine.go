@@ -68,6 +68,7 @@ type Engine struct {
 	settings  *cache.Table[settings]
 	erasing   *cache.Table[erasure] // by hash
 
+	revision uint64          // counts the library's changes
 	withheld map[string]bool // skills that a command is about to make private
 	lineage  *lineage        // nil when it must be rebuilt
 	mayErase bool            // something has happened since that was last tried
@@ -188,6 +189,7 @@ func (e *Engine) moved(names ...string) error {
 		if name == "" {
 			continue
 		}
+		e.revision++
 		if err := e.relate(name); err != nil {
 			return err
 		}
