@@ -43,8 +43,8 @@ type Mount struct {
 	silent    bool
 }
 
-// Cover mounts over a folder.
-func (h *Helper) Cover(f *folder.Folder) (_ *Mount, err error) {
+// Cover mounts over a folder, and shows the shelf, if there is one, where the folder has nothing.
+func (h *Helper) Cover(f *folder.Folder, shelf folder.Shelf) (_ *Mount, err error) {
 	// The mount has its own descriptor, since it outlives the folder while a process still uses it.
 	dir, err := unix.FcntlInt(f.Dir().Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
@@ -54,7 +54,7 @@ func (h *Helper) Cover(f *folder.Folder) (_ *Mount, err error) {
 	m.changed.delay, m.changed.handle = refreshDelay, m.refresh
 	m.cold.delay, m.cold.handle, m.cold.quiet = warmDelay, m.warm, true
 	watched := func(dir string) bool { return !m.detached.Load() && f.Watched(dir) }
-	m.fs = &fileSystem{RawFileSystem: fuse.NewDefaultRawFileSystem(), tree: newTree(dir), watched: watched}
+	m.fs = &fileSystem{RawFileSystem: fuse.NewDefaultRawFileSystem(), tree: newTree(dir), watched: watched, shelf: shelf}
 	if err := m.mount(); err != nil {
 		return nil, errors.Join(err, unix.Close(dir))
 	}

@@ -21,7 +21,7 @@ type Mount struct{}
 func NewHelper(*slog.Logger) *Helper { return &Helper{} }
 
 // Cover fails, so that the folder is served in plain mode.
-func (*Helper) Cover(*folder.Folder) (*Mount, error) { return nil, errUnsupported }
+func (*Helper) Cover(*folder.Folder, folder.Shelf) (*Mount, error) { return nil, errUnsupported }
 
 // Close does nothing.
 func (*Helper) Close() {}

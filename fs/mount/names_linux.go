@@ -6,6 +6,8 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
+
+	"skillclaw/fs/folder"
 )
 
 const (
@@ -21,6 +23,7 @@ type fileSystem struct {
 	*tree
 	watched  func(dir string) bool
 	settings *fuse.InitIn
+	shelf    folder.Shelf
 }
 
 func (fs *fileSystem) Init(server *fuse.Server) { fs.settings = server.KernelSettings() }

@@ -176,7 +176,7 @@ func (d *Daemon) open(t Target, targets []Target) (created bool, err error) {
 	case f.profile:
 		f.note = "a mount would stop the agent from deleting this profile"
 	default:
-		if f.mount, err = d.helper.Cover(f.Folder); err != nil && t.Mode == "fuse" {
+		if f.mount, err = d.helper.Cover(f.Folder, nil); err != nil && t.Mode == "fuse" {
 			err = fmt.Errorf("%s: mount.mode is fuse, but: %w; set it to auto to go on without FUSE", t.Path, err)
 			return false, errors.Join(err, d.release(f))
 		} else if err != nil {
