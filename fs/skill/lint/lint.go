@@ -1,0 +1,2 @@
+// Package lint finds what is wrong or risky in a skill.
+package lint
