@@ -22,6 +22,7 @@ func (e *Engine) work(f *served) {
 	if err := f.Begin(); err != nil {
 		// Nothing can be told of a folder in this state. A full listing makes up for what is dropped.
 		f.changed, f.stale, f.todo, f.unplaced, f.retries = map[string]bool{}, map[string]bool{}, nil, map[string]bool{}, map[string]*retry{}
+		f.unreviewed = false
 		b.fail(".", err)
 		return
 	}
@@ -35,6 +36,9 @@ func (e *Engine) work(f *served) {
 	}
 	if len(f.todo) == 0 {
 		f.todo, f.vanished, f.departed, f.listed = nil, nil, false, true
+		b.tendRemnants()
+		b.choose()
+		b.tendFinder()
 		b.placeMissing()
 	}
 	b.write()
@@ -49,6 +53,7 @@ type batch struct {
 	updates []update
 
 	waiting    map[string]*retry // the retries that the examined directories had
+	again      map[string]bool   // skills that planning has made stale once more
 	pending    map[string]bool   // see isPending
 	categories map[string]bool   // those that the updates will make
 }
@@ -56,13 +61,17 @@ type batch struct {
 func (e *Engine) newBatch(f *served) *batch {
 	return &batch{
 		Engine: e, served: f, now: e.opts.Now(),
-		waiting: map[string]*retry{}, categories: map[string]bool{},
+		again: map[string]bool{}, waiting: map[string]*retry{}, categories: map[string]bool{},
 	}
 }
 
 // plan turns the changed paths and stale skills into directories to examine.
 func (b *batch) plan() {
 	dirs := map[string]bool{}
+	if b.unreviewed {
+		b.unreviewed = false
+		b.review(b.opts.Brief) // a command may come at any time
+	}
 	if b.changed["."] {
 		b.changed = map[string]bool{".": true}
 		b.clear(".")
@@ -107,12 +116,13 @@ func (b *batch) plan() {
 	for name := range b.blocked { // any change may have made room
 		b.stale[name] = true
 	}
+	b.followHeirs()
 	for _, name := range slices.Sorted(maps.Keys(b.stale)) {
 		if dir := b.follow(name); dir != "" {
 			dirs[dir] = true
 		}
 	}
-	b.changed, b.stale = map[string]bool{}, map[string]bool{}
+	b.changed, b.stale, b.again = map[string]bool{}, b.again, map[string]bool{}
 
 	// Known skills go first, so that one which has vanished is missed before its new name is met.
 	var fresh []string

@@ -56,7 +56,9 @@ func (e *Engine) find(name string) (*group.Head, *group.Space, error) {
 
 func (e *Engine) findLive(name string) (*group.Head, *group.Space, error) {
 	head, space, err := e.find(name)
-	if err == nil && head.Removed {
+	if heir := e.library.successor(name); err == nil && heir != "" {
+		err = fmt.Errorf("%s was folded into %s; `skillclaw skills restore %[1]s` brings it back", name, heir)
+	} else if err == nil && head.Removed {
 		err = fmt.Errorf("%s was removed; `skillclaw skills restore %[1]s` brings it back", name)
 	}
 	return head, space, err
@@ -115,21 +117,26 @@ func (e *Engine) Remove(ctx context.Context, name string) error {
 				return err
 			}
 		}
-		spaces := []*group.Space{space}
-		if space == e.library.group {
-			spaces = []*group.Space{e.library.personal, space} // a pushed skill's original goes too
-		}
-		for _, s := range spaces {
-			if s.Head(name).Live() {
-				c := e.change(name, "removed")
-				c.Removed = true
-				if err := e.queue(s, c, ""); err != nil {
-					return err
-				}
+		return e.retire(space, name, "removed", "")
+	})
+}
+
+// retire removes a skill from its space, perhaps in favour of another.
+func (e *Engine) retire(space *group.Space, name, reason, into string) error {
+	spaces := []*group.Space{space}
+	if space == e.library.group {
+		spaces = []*group.Space{e.library.personal, space} // a pushed skill's original goes too
+	}
+	for _, s := range spaces {
+		if s.Head(name).Live() {
+			c := e.change(name, reason)
+			c.Removed, c.Into = true, into
+			if err := e.queue(s, c, ""); err != nil {
+				return err
 			}
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // Restore brings back retired skills, and shows them again in the folders where they were deleted.

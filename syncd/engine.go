@@ -39,43 +39,49 @@ type Remote struct {
 
 // Options configure an engine.
 type Options struct {
-	Home     string
-	Author   string
-	Device   string // random, and the same at each start
-	Personal Remote
-	Embedded *Remote     // where the personal space was, if it has moved out of the home
-	Group    *Remote     // nil when not sharing
-	HoldNew  bool        // new skills stay personal until pushed
-	Brief    bool        // it lasts for one command: it sends nothing to the group, and does no chores, until asked
-	Notify   func(Event) // optional; it must not block
-	Log      *slog.Logger
-	Now      func() time.Time
+	Home      string
+	Author    string
+	Device    string // random, and the same at each start
+	Personal  Remote
+	Embedded  *Remote     // where the personal space was, if it has moved out of the home
+	Group     *Remote     // nil when not sharing
+	HoldNew   bool        // new skills stay personal until pushed
+	HoldRisky bool        // a version from someone else that adds a power waits to be accepted
+	Brief     bool        // it lasts for one command: it sends nothing to the group, and does no chores, until asked
+	Notify    func(Event) // optional; it must not block
+	Log       *slog.Logger
+	Now       func() time.Time
 }
 
 // Engine keeps folders, the library and the stores in step.
 type Engine struct {
-	opts      Options
-	cache     *cache.Cache
-	library   *library
-	links     []*link // the personal space's, then the group's if there is one
-	folders   []*served
-	records   *cache.Table[folderRecord]
-	tables    map[string]*cache.Table[entry] // by folder, as they are opened
-	hidden    *hiddenList
-	exStrays  *cache.Table[skill.Tree] // by hash: strays that left their folder, and may come back under any name
-	conflicts *cache.Table[conflict]
-	undone    *cache.Table[[]upkeep.Problem] // by link
-	settings  *cache.Table[settings]
-	erasing   *cache.Table[erasure] // by hash
+	opts          Options
+	cache         *cache.Cache
+	library       *library
+	links         []*link // the personal space's, then the group's if there is one
+	folders       []*served
+	records       *cache.Table[folderRecord]
+	tables        map[string]*cache.Table[entry]   // by folder, as they are opened
+	remnantTables map[string]*cache.Table[remnant] // likewise
+	hidden        *hiddenList
+	exStrays      *cache.Table[skill.Tree] // by hash: strays that left their folder, and may come back under any name
+	conflicts     *cache.Table[conflict]
+	undone        *cache.Table[[]upkeep.Problem] // by link
+	settings      *cache.Table[settings]
+	choices       *choices
+	uses          *cache.Table[use]     // by skill
+	risks         *cache.Table[risk]    // by skill
+	erasing       *cache.Table[erasure] // by hash
 
-	revision uint64          // counts the library's changes
-	withheld map[string]bool // skills that a command is about to make private
-	lineage  *lineage        // nil when it must be rebuilt
-	mayErase bool            // something has happened since that was last tried
-	eraseErr error
-	random   *mathrand.Rand
-	flushErr error
-	fatal    error
+	revision           uint64          // counts the library's changes
+	withheld           map[string]bool // skills that a command is about to make private
+	lineage            *lineage        // nil when it must be rebuilt
+	mayErase           bool            // something has happened since that was last tried
+	eraseErr           error
+	random             *mathrand.Rand
+	reviewedAt, busyAt time.Time // when the working sets were last chosen, and an agent last seen
+	flushErr           error
+	fatal              error
 
 	calls   chan func()
 	wake    chan struct{}
@@ -96,9 +102,10 @@ const settingsKey = "last"
 // Open loads an engine from a cache, which it takes over. The error is cache.ErrCorrupt if that must be discarded.
 func Open(c *cache.Cache, opts Options) (*Engine, error) {
 	e := &Engine{
-		opts: opts, cache: c, withheld: map[string]bool{}, tables: map[string]*cache.Table[entry]{}, mayErase: true,
-		random: mathrand.New(mathrand.NewChaCha8(skill.Sum([]byte(opts.Device)))),
-		calls:  make(chan func()), wake: make(chan struct{}, 1), done: make(chan struct{}),
+		opts: opts, cache: c, withheld: map[string]bool{}, tables: map[string]*cache.Table[entry]{}, mayErase: true, reviewedAt: opts.Now(),
+		remnantTables: map[string]*cache.Table[remnant]{},
+		random:        mathrand.New(mathrand.NewChaCha8(skill.Sum([]byte(opts.Device)))),
+		calls:         make(chan func()), wake: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	if err := e.load(); err != nil {
 		return nil, errors.Join(err, e.cache.Close())
@@ -107,7 +114,7 @@ func Open(c *cache.Cache, opts Options) (*Engine, error) {
 }
 
 func (e *Engine) load() (err error) {
-	var errs [8]error
+	var errs [11]error
 	var personal *group.Space
 	e.settings, errs[0] = cache.OpenTable[settings](e.cache, "settings")
 	e.records, errs[1] = cache.OpenTable[folderRecord](e.cache, "folders")
@@ -117,8 +124,14 @@ func (e *Engine) load() (err error) {
 	e.erasing, errs[5] = cache.OpenTable[erasure](e.cache, "erasing")
 	e.undone, errs[6] = cache.OpenTable[[]upkeep.Problem](e.cache, "undone")
 	personal, errs[7] = group.Open(e.cache, "personal")
+	e.choices, errs[8] = loadChoices(e.opts.Home)
+	e.uses, errs[9] = cache.OpenTable[use](e.cache, "uses")
+	e.risks, errs[10] = cache.OpenTable[risk](e.cache, "risks")
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
+	}
+	if !e.opts.HoldRisky {
+		e.risks.Clear()
 	}
 	now := &settings{Personal: e.opts.Personal.ID, Group: e.groupID()}
 	last := cmp.Or(e.settings.Get(settingsKey), &settings{Personal: now.Personal})
@@ -186,11 +199,14 @@ func (e *Engine) queueScreened(space *group.Space, c group.Change, origin string
 // moved notes that the library's view of these skills may have changed.
 func (e *Engine) moved(names ...string) error {
 	for _, name := range names {
+		e.bequeath(name)
+	}
+	for _, name := range names {
 		if name == "" {
 			continue
 		}
 		e.revision++
-		if err := e.relate(name); err != nil {
+		if err := cmp.Or(e.relate(name), e.weigh(name)); err != nil {
 			return err
 		}
 		for _, f := range e.folders {
@@ -229,7 +245,7 @@ func (e *Engine) relate(name string) error {
 
 // flush makes the decisions so far durable. Until it succeeds, nothing may act on them.
 func (e *Engine) flush() bool {
-	err := e.hidden.save()
+	err := cmp.Or(e.hidden.save(), e.choices.save())
 	if err == nil {
 		err = e.cache.Flush()
 	}

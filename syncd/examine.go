@@ -73,7 +73,7 @@ func (b *batch) hide(name string, en *entry) {
 	en.Hidden, en.Stamps, en.Writing = b.now, nil, false
 	b.put(name, en, en.Dir)
 	b.hidden.set(b.Path(), name, true)
-	b.vanished = nil
+	b.vanished, b.stale[name] = nil, true // for its old names
 }
 
 // replaced reports whether another skill's directory has taken the place of an entry's between two looks.

@@ -17,14 +17,14 @@ import (
 // Export writes the library's skills as ordinary folders in dir, and returns how many. It overwrites nothing.
 func (e *Engine) Export(ctx context.Context, dir string) (int, error) {
 	return command(ctx, e, nil, func() (int, error) {
-		names := slices.DeleteFunc(e.library.names(), func(name string) bool { return !e.library.head(name).Live() })
+		names := slices.DeleteFunc(e.library.names(), func(name string) bool { return e.visible(name) == nil })
 		for _, name := range names {
 			if _, err := os.Lstat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
 				return 0, cmp.Or(err, fmt.Errorf("%s exists; export to an empty folder", filepath.Join(dir, name)))
 			}
 		}
 		for _, name := range names {
-			if err := e.export(filepath.Join(dir, name), e.library.head(name).Files); err != nil {
+			if err := e.export(filepath.Join(dir, name), e.visible(name)); err != nil {
 				return 0, err
 			}
 		}

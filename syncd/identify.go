@@ -70,6 +70,7 @@ func (b *batch) identify(c *candidate) (err error) {
 	en.Hidden, en.Stamps, en.Identity, c.entry = time.Time{}, c.snap.Stamps, c.snap.Identity, en
 	b.put(c.name, en, c.dir)
 	b.hidden.set(b.Path(), c.name, false)
+	b.view.Shelf.remove(c.name)
 	return nil
 }
 

@@ -34,6 +34,9 @@ func (k kept) Active() bool { return k.link.active.Load() }
 
 func (k kept) Report(ctx context.Context, problems []upkeep.Problem) error {
 	return k.engine.do(ctx, func() error {
+		if c := k.engine.choices; c.Greeting && k.link.space == k.engine.library.group {
+			c.Greeting, c.dirty = false, true
+		}
 		if len(problems) == 0 {
 			k.engine.undone.Delete(k.link.ID)
 		} else {

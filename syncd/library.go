@@ -1,6 +1,7 @@
 package syncd
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -124,6 +125,36 @@ func (l *library) isPrivate(head *group.Head) (bool, error) {
 
 // follow returns the name that a skill has after its renames, in whichever spaces they were made.
 func (l *library) follow(name string) string { return group.Follow(name, l.head) }
+
+// successor returns the live skill that has taken the place of a renamed or folded one, or "".
+func (l *library) successor(name string) string {
+	const longestChain = 64 // a log could hold a circle
+	for range longestChain {
+		head := l.head(name)
+		if head == nil || head.Live() {
+			return ""
+		}
+		if name = cmp.Or(head.MovedTo, head.Into); l.head(name).Live() {
+			return name
+		}
+	}
+	return ""
+}
+
+// size is the number of live skills.
+func (l *library) size() (n int) {
+	for name := range l.personal.Names() {
+		if l.group.Head(name) == nil && l.head(name).Live() {
+			n++
+		}
+	}
+	for name := range l.group.Names() {
+		if l.head(name).Live() {
+			n++
+		}
+	}
+	return n
+}
 
 // names returns every name, sorted, those of removed skills included.
 func (l *library) names() []string {

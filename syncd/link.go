@@ -145,6 +145,9 @@ func (e *Engine) finish(l *link, result group.Result) {
 	if err == nil {
 		err = e.absorb(l, outcome)
 	}
+	if err == nil && l.space == e.library.group && result.Err == nil && !l.behind {
+		err = e.trustGroup()
+	}
 	if err != nil {
 		e.fatal = fmt.Errorf("take in the log of %s: %w", l.Label, err)
 		return
@@ -244,6 +247,7 @@ func (e *Engine) joining() time.Time {
 // Stir has the stores polled often for a while, since an agent is at work.
 func (e *Engine) Stir(ctx context.Context) error {
 	return e.do(ctx, func() error {
+		e.busyAt = e.opts.Now()
 		for _, l := range e.links {
 			l.activeAt, l.forced = e.opts.Now(), l.forced || l.Shared && l.err == nil && !l.active.Load()
 		}

@@ -19,6 +19,7 @@ type Listing struct {
 	Space       string `json:"space"`
 	Category    string `json:"category,omitempty"`
 	Private     bool   `json:"private,omitempty"`
+	Pinned      bool   `json:"pinned,omitempty"`
 	Removed     bool   `json:"removed,omitempty"`
 }
 
@@ -70,7 +71,7 @@ func (e *Engine) listing(name string, head *group.Head, space *group.Space) (Lis
 	}
 	l := Listing{
 		Name: name, Description: header.Description, Version: head.Version, Space: e.library.spaceName(space),
-		Private: head.Private || header.Private, Removed: head.Removed,
+		Private: head.Private || header.Private, Pinned: e.choices.Pins[name], Removed: head.Removed,
 	}
 	if category := path.Dir(head.Place); category != "." {
 		l.Category = category

@@ -24,14 +24,17 @@ func (b *batch) follow(name string) string {
 		b.unplaced[name] = true
 		return ""
 	}
+	b.view.Shelf.remove(name)
 	renamed := name
 	if to := b.library.follow(name); b.entries.Get(to) == nil && b.library.head(to).Live() && en.Base != nil {
 		renamed = to
 	}
 	if head := b.library.head(renamed); head.Live() && !en.Writing && (renamed != name || b.Categories() && head.Place != en.Place) {
+		before := *en
 		if err := b.relocate(name, renamed, head); err != nil {
 			b.opts.Log.Warn("not moved", "skill", name, "folder", b.Path(), "error", err)
-		} else if en.shown() {
+		} else if b.again[name] = true; en.shown() {
+			b.leaveRemnant(name, &before)
 			return en.Dir // a save may be waiting to be seen under the old name
 		}
 	}
@@ -179,10 +182,15 @@ func (b *batch) placeMissing() {
 }
 
 func (b *batch) place(name string, head *group.Head, space *group.Space) {
-	en := &entry{Place: head.Place, Personal: space == b.library.personal}
+	en := &entry{Place: head.Place, Personal: space == b.library.personal, Placed: !b.heirs[name]}
+	delete(b.heirs, name)
 	if b.hidden.has(b.Path(), name) { // and the cache that had its entry is lost
 		en.Base, en.Hidden = head.Files, b.now.Add(-renameWindow)
 		b.put(name, en, b.homes(name, head.Place)[0])
+		return
+	}
+	if !b.runsHere(name) {
+		b.shelve(name, otherSystem)
 		return
 	}
 	// A directory of this name that is waiting or broken may turn out to be this skill.
@@ -202,7 +210,7 @@ func (b *batch) place(name string, head *group.Head, space *group.Space) {
 		for parent := path.Dir(dir); parent != "."; parent = path.Dir(parent) {
 			b.categories[parent] = true
 		}
-		b.schedule(name, en, head.Files, space)
+		b.schedule(name, en, b.visible(name), space)
 	}
 }
 

@@ -58,12 +58,15 @@ func (e *Engine) SetPrivate(ctx context.Context, name string, private bool) (sha
 	return err == nil && shared, err
 }
 
-// Accept lets a held version leave this machine.
+// Accept lets a held version leave this machine, or reach its folders.
 func (e *Engine) Accept(ctx context.Context, name string) error {
 	return e.act(ctx, name, func() error {
-		_, space, err := e.findLive(name)
+		head, space, err := e.findLive(name)
 		if err != nil {
 			return err
+		}
+		if e.risks.Get(name) != nil {
+			return cmp.Or(e.allow(name, head.Files), e.moved(name))
 		}
 		if !space.Accept(name) && !e.library.group.Accept(name) {
 			return fmt.Errorf("no version of %s is held", name)
@@ -113,7 +116,7 @@ func (e *Engine) Push(ctx context.Context, names []string) error {
 			if head, space := e.library.get(name); space == e.library.personal {
 				c := e.change(name, "pushed")
 				c.ID, c.Files, c.Place = head.ID, head.Files, head.Place
-				if err := e.queue(e.library.group, c, ""); err != nil {
+				if err := cmp.Or(e.allow(name, e.visible(name)), e.queue(e.library.group, c, "")); err != nil {
 					return err
 				}
 			}

@@ -1,6 +1,7 @@
 package syncd
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -28,6 +29,8 @@ type Folder interface {
 	Apply(updates []folder.Update, blobs skill.Blobs) []folder.Written
 	Move(from, to string) error
 	Exclude(dirs []string) error
+	Bare(dir string, known folder.Stamps) bool
+	Builtin(doc []byte) error
 }
 
 // entry is what a folder and the library last agreed on about one skill.
@@ -48,6 +51,7 @@ type entry struct {
 	// Moving is the journal of a move of the directory, which may or may not have been made.
 	Moving *move `json:"moving,omitempty"`
 
+	Placed   bool      `json:"placed,omitempty"`   // we put it here, so it is not the folder's own
 	Hidden   time.Time `json:"hidden,omitzero"`    // when the folder's user deleted it
 	Personal bool      `json:"personal,omitempty"` // Base came from the personal space
 	Received bool      `json:"received,omitempty"` // some version came from a group
@@ -73,6 +77,8 @@ type folderRecord struct {
 	// Strays are the directories that are not in the library and must be personal
 	// when they enter it, with their files if those have been read.
 	Strays map[string]skill.Tree `json:"strays,omitempty"`
+	// Vacated are the old names whose paths the folder's user has taken back.
+	Vacated []string `json:"vacated,omitempty"`
 }
 
 // served is a folder and the work that waits in it.
@@ -81,6 +87,14 @@ type served struct {
 	record  *folderRecord
 	entries *cache.Table[entry] // by skill name
 	names   map[string]string   // by entry's Dir
+
+	view       View
+	unreviewed bool              // its working set is to be chosen anew
+	leaving    map[string]bool   // skills that have lost their place in that
+	heirs      map[string]bool   // skills that take the place of one of the folder's own
+	oldNames   map[string]string // each with its successor
+	remnants   *cache.Table[remnant]
+	hasFinder  *bool // nil until that is known
 
 	changed  map[string]bool // paths
 	stale    map[string]bool // skills that the library may have changed
@@ -110,13 +124,20 @@ const (
 )
 
 // Attach starts serving a folder.
-func (e *Engine) Attach(ctx context.Context, fo Folder, past Past) error {
+func (e *Engine) Attach(ctx context.Context, fo Folder, past Past, view View) error {
 	return e.do(ctx, func() error {
 		entries, err := e.entriesOf(fo.Path())
 		if err != nil {
 			return err
 		}
+		remnants, err := e.remnantsOf(fo.Path())
+		if err != nil {
+			return err
+		}
+		view.Shelf = cmp.Or(view.Shelf, &Shelf{})
 		f := &served{
+			view: view, unreviewed: true, remnants: remnants,
+			leaving: map[string]bool{}, heirs: map[string]bool{}, oldNames: map[string]string{},
 			Folder: fo, record: e.records.Get(fo.Path()), entries: entries, names: map[string]string{},
 			changed: map[string]bool{".": true}, stale: map[string]bool{}, unplaced: map[string]bool{},
 			retries: map[string]*retry{}, problems: map[string][]Problem{}, blocked: map[string]*Problem{},
@@ -125,6 +146,7 @@ func (e *Engine) Attach(ctx context.Context, fo Folder, past Past) error {
 		f.rebuilding = past == Served && f.record == nil
 		if past == Created {
 			entries.Clear()
+			remnants.Clear()
 			e.hidden.clear(fo.Path())
 		}
 		if f.first = past == Created || f.record == nil || f.record.Group != e.groupID(); f.record == nil {
@@ -136,6 +158,7 @@ func (e *Engine) Attach(ctx context.Context, fo Folder, past Past) error {
 		for name, en := range entries.All() {
 			f.index(name, en)
 		}
+		view.Shelf.bind(e, f)
 		e.folders, e.lineage = append(e.folders, f), nil
 		return nil
 	})
@@ -158,6 +181,13 @@ func (e *Engine) entriesOf(path string) (*cache.Table[entry], error) {
 		e.tables[path] = entries
 	}
 	return e.tables[path], nil
+}
+
+func (e *Engine) remnantsOf(path string) (_ *cache.Table[remnant], err error) {
+	if e.remnantTables[path] == nil {
+		e.remnantTables[path], err = cache.OpenTable[remnant](e.cache, "remnants/"+path)
+	}
+	return e.remnantTables[path], err
 }
 
 func (e *Engine) servedAt(path string) *served {
@@ -198,7 +228,7 @@ func (e *Engine) forget(f *served, name string) {
 }
 
 func (f *served) busy() bool {
-	return len(f.changed) > 0 || len(f.stale) > 0 || len(f.todo) > 0 || len(f.unplaced) > 0
+	return len(f.changed) > 0 || len(f.stale) > 0 || len(f.todo) > 0 || len(f.unplaced) > 0 || f.unreviewed
 }
 
 // unsettled reports whether the folder has work that will be done in a moment.

@@ -42,6 +42,11 @@ func (b *batch) settle(c *candidate) error {
 	if err != nil {
 		return err
 	}
+	if !c.tree.Equal(en.Base) || c.from != "" { // the user has these powers already
+		if err := b.allow(c.name, c.tree); err != nil {
+			return err
+		}
+	}
 	if agreed != nil && (!head.Live() || !agreed.Equal(head.Files) || c.from != "" || c.moved) {
 		if err := b.publish(c, agreed, head, space); err != nil {
 			return err
@@ -59,8 +64,10 @@ func (b *batch) settle(c *candidate) error {
 		en.Personal = personal
 		b.put(c.name, en, c.dir)
 	}
-	switch {
-	case current:
+	switch held := agreed != nil && b.risks.Get(c.name) != nil; {
+	case held && space.Purged(c.tree), current && b.mayLeave(c):
+		b.schedule(c.name, en, nil, space)
+	case current, held:
 	case c.snap.Linked && agreed == nil:
 		b.report(c.dir, c.dir, errors.New("the skill was removed, but this is a link and is left alone"))
 	case c.snap.Linked:
@@ -68,7 +75,14 @@ func (b *batch) settle(c *candidate) error {
 	case slices.ContainsFunc(c.snap.Unsaved, func(file string) bool { return agreed.Get(file) != c.tree.Get(file) }):
 		return folder.ErrChanged
 	default:
+		if heir := b.library.successor(c.name); heir != "" {
+			b.inherit(heir, en)
+			b.leaveRemnant(c.name, en)
+		}
 		b.schedule(c.name, en, agreed, space)
+		if b.leaving[c.name] {
+			b.changed[c.dir] = true
+		}
 	}
 	return nil
 }
@@ -89,7 +103,10 @@ func (b *batch) publish(c *candidate, files skill.Tree, head *group.Head, space 
 	// The last two elements, as in .claude/skills, tell the agent and nothing of the user.
 	where := path.Join(filepath.Base(filepath.Dir(b.Path())), filepath.Base(b.Path()))
 	change := b.change(c.name, verb+" "+where)
-	change.Files = files
+	if change.Files, change.Saved = files, !c.personal; change.Saved {
+		b.busyAt = b.now
+		b.noteUse(c.name, b.now)
+	}
 	if b.Categories() && (c.moved || c.from != "" || !head.Live()) {
 		change.Place, c.entry.Place = c.dir, c.dir
 	}

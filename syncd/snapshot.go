@@ -39,8 +39,8 @@ func (e *Engine) Snapshot(ctx context.Context, known Revision) (Snapshot, error)
 			return s, e.flushErr
 		}
 		for _, name := range e.library.names() {
-			if head, space := e.library.get(name); head.Live() {
-				one := Skill{Name: name, Version: head.Version, Personal: space == e.library.personal, Files: head.Files}
+			if head, space := e.library.get(name); e.visible(name) != nil {
+				one := Skill{Name: name, Version: head.Version, Personal: space == e.library.personal, Files: e.visible(name)}
 				if category := path.Dir(head.Place); category != "." {
 					one.Category = category
 				}

@@ -27,13 +27,15 @@ type Conflict struct {
 
 // FolderStatus is what one folder shows of the library.
 type FolderStatus struct {
-	Listed int      `json:"listed"`
-	Hidden []string `json:"hidden"`
+	Listed   int      `json:"listed"`
+	Unlisted int      `json:"unlisted"` // for want of room
+	Hidden   []string `json:"hidden"`
 }
 
 // Status is the state of the library.
 type Status struct {
 	Skills    int                     `json:"skills"`
+	Unused    int                     `json:"unused"`
 	Unsent    int                     `json:"unsent"`
 	Group     string                  `json:"group"`
 	Personal  string                  `json:"personal,omitempty"` // its store, if that is not the embedded one
@@ -49,6 +51,9 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 		for _, name := range e.library.names() {
 			if e.library.head(name).Live() {
 				s.Skills++
+				if e.isUnused(name) {
+					s.Unused++
+				}
 			}
 		}
 		for _, c := range e.openConflicts() {
@@ -60,6 +65,7 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 		if e.eraseErr != nil {
 			s.Problems = append(s.Problems, Problem{e.cache.Path(), "purged content is still here: " + e.eraseErr.Error()})
 		}
+		s.Problems = append(s.Problems, e.riskProblems()...)
 		for _, l := range e.links {
 			if l.space == e.library.group {
 				s.Group = l.Label
@@ -87,7 +93,7 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 }
 
 func (e *Engine) folderStatus(f *served) FolderStatus {
-	s := FolderStatus{Hidden: []string{}}
+	s := FolderStatus{Hidden: []string{}, Unlisted: f.view.Shelf.overflowing()}
 	for name, en := range f.entries.All() {
 		if en.shown() {
 			s.Listed++

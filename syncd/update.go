@@ -32,8 +32,25 @@ func (f *served) received() (dirs []string) {
 			dirs = append(dirs, en.Dir)
 		}
 	}
+	for _, r := range f.remnants.All() {
+		if r.Received {
+			dirs = append(dirs, r.Dir)
+		}
+	}
 	slices.Sort(dirs)
 	return dirs
+}
+
+// excludeReceived makes the journal durable, and keeps what it is about to write out of git.
+func (b *batch) excludeReceived() (err error) {
+	if !b.flush() {
+		return b.flushErr
+	}
+	if b.reexclude {
+		err = b.Exclude(b.received())
+	}
+	b.reexclude = err != nil
+	return err
 }
 
 // write makes the batch's updates, once they are journalled and kept out of git.
@@ -41,17 +58,10 @@ func (b *batch) write() {
 	if len(b.updates) == 0 && !b.reexclude {
 		return
 	}
-	var err error
-	if !b.flush() {
-		err = b.flushErr
-	} else if b.reexclude {
-		err = b.Exclude(b.received())
-	}
-	if err != nil {
+	if err := b.excludeReceived(); err != nil {
 		b.fail(".", fmt.Errorf("updates wait: %w", err))
 		return
 	}
-	b.reexclude = false
 	requests := make([]folder.Update, len(b.updates))
 	for i, u := range b.updates {
 		requests[i] = folder.Update{Dir: u.entry.Dir, From: u.entry.Stamps, To: u.entry.Target}
@@ -68,10 +78,12 @@ func (b *batch) write() {
 			b.fail(en.Dir, written.Err) // the journal stays, for the next look to read
 		case en.Target == nil:
 			b.forget(b.served, name)
+			b.stale[name] = true // it may belong on the shelf
 		default:
 			en.Base, en.Stamps, en.Writing, en.Target = en.Target, written.Stamps, false, nil
 			en.Identity, en.Personal = written.Identity, space == b.library.personal
 			b.put(name, en, en.Dir)
+			b.view.Shelf.remove(name)
 			if !head.Live() || !head.Files.Equal(en.Base) { // it was begun before a crash
 				b.stale[name] = true
 			}

@@ -45,6 +45,9 @@ func (f *Folder) Scan(dir string, known Stamps, blobs Blobs) (Snapshot, error) {
 	if f.bundled[path.Base(dir)] {
 		return Snapshot{}, ErrForeign
 	}
+	if dir == BuiltinName && isBuiltin(root, ".") {
+		return Snapshot{}, ErrNoEntrypoint
+	}
 	s := &scan{folder: f, root: root, dir: dir, linked: linked, known: known, blobs: blobs}
 	s.Linked, s.Identity = linked != "", identityOf(root)
 	if err := s.walk(".", nil); err != nil {

@@ -15,6 +15,8 @@ type Agent struct {
 	Name string
 	// Categories is set if skills sit under category folders, not side by side.
 	Categories bool
+	// Catalog is how many skills it can take in.
+	Catalog Catalog
 	// State matches the names, besides dot-entries, that the agent keeps for itself among its skills.
 	State []string
 	// Bundled, if set, reads the names of the skills that the agent installs and updates itself.
@@ -81,6 +83,9 @@ func (a Agent) With(other Agent) Agent {
 	}
 	a.Categories = a.Categories && other.Categories
 	a.Plain = cmp.Or(a.Plain, other.Plain)
+	if a.Catalog.Chars == 0 {
+		a.Catalog = other.Catalog
+	}
 	a.State = slices.Concat(a.State, other.State)
 	if a.Bundled == nil {
 		a.Bundled = other.Bundled

@@ -7,9 +7,12 @@ import (
 	"strings"
 )
 
+// DefaultMaxListed is the one value of mount.max_listed under which an agent's own limits count too.
+const DefaultMaxListed = 150
+
 func defaults(home string) Config {
 	return Config{
-		Mount:  Mount{Mode: "auto", MaxListed: 150},
+		Mount:  Mount{Mode: "auto", MaxListed: DefaultMaxListed},
 		Skills: Skills{Enabled: true, Inject: "auto", RetrievalMode: "template", TopK: 6},
 		Sharing: Sharing{
 			GroupID:                    "default",

@@ -23,6 +23,8 @@ type Change struct {
 	Time    time.Time  `json:"time"`
 	Reason  string     `json:"reason"`
 
+	Into     string       `json:"into,omitempty"`     // of a removal: the skill that takes its place
+	Saved    bool         `json:"saved,omitempty"`    // someone made it just then, in a folder; it was not found, pushed or imported
 	Aside    bool         `json:"aside,omitempty"`    // it joins the history, and the latest version stays
 	Source   Source       `json:"source,omitzero"`    // set if Files is what someone put in a mirror
 	Rollback bool         `json:"rollback,omitempty"` // Files is an earlier version

@@ -19,6 +19,8 @@ type Head struct {
 	Place   string     `json:"place,omitempty"`
 	Removed bool       `json:"removed,omitempty"`
 	MovedTo string     `json:"moved_to,omitempty"` // the new name, if a rename removed it
+	Into    string     `json:"into,omitempty"`     // the skill that took its place, if it was folded
+	Saved   bool       `json:"saved,omitempty"`
 	Private bool       `json:"private,omitempty"`
 	Time    time.Time  `json:"time"`
 	Author  string     `json:"author,omitempty"`
@@ -139,7 +141,7 @@ func advance(c Change, old *Head, set func(name string, h *Head)) {
 		return
 	}
 	if c.From != "" && old != nil {
-		set(c.From, &Head{ID: c.ID, Version: next.Version, Files: next.Files, Removed: true, MovedTo: c.Skill, Time: c.Time, Seq: c.Seq})
+		set(c.From, &Head{ID: c.ID, Version: next.Version, Files: next.Files, Place: next.Place, Removed: true, MovedTo: c.Skill, Time: c.Time, Seq: c.Seq})
 		if next.Place != "" {
 			next.Place = path.Join(path.Dir(next.Place), c.Skill)
 		}
@@ -151,6 +153,7 @@ func advance(c Change, old *Head, set func(name string, h *Head)) {
 	if !c.Aside {
 		next.ID, next.Time, next.Author, next.Source, next.Seq = c.ID, c.Time, c.Author, c.Source, c.Seq
 		next.Version, next.Removed, next.MovedTo = next.Version+1, c.Removed, ""
+		next.Into, next.Saved = c.Into, c.Saved
 		if !c.Removed {
 			next.Files = c.Files
 		}

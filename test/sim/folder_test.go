@@ -111,6 +111,10 @@ func (f openFolder) Blind() error           { return nil }
 func (f openFolder) Begin() error           { return nil }
 func (f openFolder) Exclude([]string) error { return nil }
 
+func (f openFolder) Builtin([]byte) error { return nil }
+
+func (f openFolder) Bare(string, folder.Stamps) bool { return true }
+
 func (f openFolder) Changes() (changes []string) {
 	f.process.turn()
 	defer f.lock()()

@@ -145,6 +145,6 @@ func (m *member) boot(skew time.Duration) {
 		}
 	}()
 	for _, d := range m.disks {
-		w.must(p.engine.Attach(ctx, openFolder{d, p}, syncd.Served))
+		w.must(p.engine.Attach(ctx, openFolder{d, p}, syncd.Served, syncd.View{}))
 	}
 }

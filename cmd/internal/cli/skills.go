@@ -25,6 +25,7 @@ func skillsCommand() *cobra.Command {
 	cmd.AddCommand(
 		listCommand(), listRemoteCommand(), showCommand(), logCommand(), diffCommand(), exportCommand(),
 		rollbackCommand(), resolveCommand(), removeCommand(), restoreCommand(), privateCommand(), acceptCommand(),
+		pinCommand(), unpinCommand(), unusedCommand(),
 		pushCommand(), publishCommand(), purgeCommand(),
 		syncCommand("pull", "Bring the group's changes into the folders now"),
 		syncCommand("sync", "Rescan the folders and exchange changes with the group now"),
@@ -71,6 +72,9 @@ func printListing(w io.Writer, list []syncd.Listing) {
 		space := l.Space
 		if l.Private {
 			space += ", private"
+		}
+		if l.Pinned {
+			space += ", pinned"
 		}
 		if l.Removed {
 			space += ", removed"

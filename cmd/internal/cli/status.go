@@ -48,6 +48,9 @@ func printSummary(w io.Writer, s daemon.Status) {
 	table := newTable(w)
 	for _, f := range s.Folders {
 		fmt.Fprintf(table, "  %s\t%s\t%s\t%s", short(f.Path), cmp.Or(f.Agent, "-"), f.Mode, count(f.Listed, "skill"))
+		if f.Unlisted > 0 {
+			fmt.Fprintf(table, ", and %d unlisted", f.Unlisted)
+		}
 		if f.Note != "" {
 			fmt.Fprintf(table, " (%s)", f.Note)
 		}
@@ -85,6 +88,9 @@ func printStatus(w io.Writer, s daemon.Status) {
 		if len(f.Hidden) > 0 {
 			fmt.Fprintf(w, "\nDeleted from %s only; `skillclaw skills restore NAME` brings one back:\n  %s\n", short(f.Path), strings.Join(f.Hidden, ", "))
 		}
+	}
+	if s.Unused > 0 {
+		fmt.Fprintf(w, "\nNot used for 90 days: %s. `skillclaw skills unused` lists them.\n", count(s.Unused, "skill"))
 	}
 	if len(s.Conflicts) > 0 {
 		fmt.Fprintln(w, "\nConflicts; see `skillclaw skills diff NAME`, then `skillclaw skills resolve NAME --keep mine|theirs|both`:")

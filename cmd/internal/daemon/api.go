@@ -37,6 +37,9 @@ const (
 	Remove   control.Method[string, none]               = "remove"
 	Restore  control.Method[[]string, none]             = "restore"
 	Private  control.Method[Privacy, bool]              = "private"
+	Pin      control.Method[string, none]               = "pin"
+	Unpin    control.Method[string, none]               = "unpin"
+	Unused   control.Method[none, []syncd.Unused]       = "unused"
 	Accept   control.Method[string, none]               = "accept"
 	Pushable control.Method[none, []string]             = "pushable"
 	Push     control.Method[[]string, none]             = "push"
@@ -119,6 +122,9 @@ func (d *Daemon) handlers() control.Server {
 		return engine().SetPrivate(ctx, p.Skill, p.Private)
 	})
 	act(s, Accept, func(ctx context.Context, name string) error { return engine().Accept(ctx, name) })
+	act(s, Pin, func(ctx context.Context, name string) error { return engine().Pin(ctx, name, true) })
+	act(s, Unpin, func(ctx context.Context, name string) error { return engine().Pin(ctx, name, false) })
+	Unused.Handle(s, func(ctx context.Context, _ none) ([]syncd.Unused, error) { return engine().Unused(ctx) })
 	Pushable.Handle(s, func(ctx context.Context, _ none) ([]string, error) { return engine().Pushable(ctx) })
 	act(s, Push, func(ctx context.Context, names []string) error { return engine().Push(ctx, names) })
 	act(s, Sync, func(ctx context.Context, _ none) error { return engine().Sync(ctx) })

@@ -32,7 +32,8 @@ type served struct {
 	*folder.Folder
 	agent   agents.Agent
 	mount   *mount.Mount // nil in plain mode
-	note    string       // why it is in plain mode, if that was not asked for
+	shelf   *syncd.Shelf
+	note    string // why it is in plain mode, if that was not asked for
 	profile bool
 }
 
@@ -113,7 +114,7 @@ func (d *Daemon) add(ctx context.Context, targets []Target) (added []*served, er
 	// All are open before any is scanned, so that no link is followed into one.
 	added = slices.Clone(d.folders[len(had):])
 	for i, f := range added {
-		if err := d.engine.Load().Attach(ctx, f.Folder, pasts[i]); err != nil {
+		if err := d.engine.Load().Attach(ctx, f.Folder, pasts[i], d.view(f)); err != nil {
 			return nil, err
 		}
 	}
@@ -143,7 +144,7 @@ func (d *Daemon) pastOf(path string, created bool) syncd.Past {
 
 // open takes a folder and mounts over it if it can. Others among the targets may be the same folder.
 func (d *Daemon) open(t Target, targets []Target) (created bool, err error) {
-	f := &served{profile: filepath.Base(filepath.Dir(filepath.Dir(t.Path))) == "profiles" && t.Agent != ""}
+	f := &served{shelf: &syncd.Shelf{}, profile: filepath.Base(filepath.Dir(filepath.Dir(t.Path))) == "profiles" && t.Agent != ""}
 	for _, other := range append([]Target{t}, targets...) {
 		agent, err := agents.Named(other.Agent)
 		if err != nil {
@@ -176,12 +177,15 @@ func (d *Daemon) open(t Target, targets []Target) (created bool, err error) {
 	case f.profile:
 		f.note = "a mount would stop the agent from deleting this profile"
 	default:
-		if f.mount, err = d.helper.Cover(f.Folder, nil); err != nil && t.Mode == "fuse" {
+		if f.mount, err = d.helper.Cover(f.Folder, f.shelf); err != nil && t.Mode == "fuse" {
 			err = fmt.Errorf("%s: mount.mode is fuse, but: %w; set it to auto to go on without FUSE", t.Path, err)
 			return false, errors.Join(err, d.release(f))
 		} else if err != nil {
 			f.note = "FUSE can't be had: " + err.Error()
 		}
+	}
+	if f.mount != nil {
+		f.shelf.Mount(f.mount.Refresh)
 	}
 	d.log.Info("serving", "folder", t.Path, "mode", f.mode(), "note", f.note)
 	return created, nil
@@ -276,7 +280,7 @@ func (d *Daemon) reattach(ctx context.Context) {
 
 func (d *Daemon) attachAll(ctx context.Context) error {
 	for _, f := range d.folders {
-		if err := d.engine.Load().Attach(ctx, f.Folder, syncd.Served); err != nil {
+		if err := d.engine.Load().Attach(ctx, f.Folder, syncd.Served, d.view(f)); err != nil {
 			return err
 		}
 	}

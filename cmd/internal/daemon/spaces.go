@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
@@ -53,7 +54,8 @@ func (d *Daemon) configure(cfg *config.Config) (*setup, error) {
 	next.Device = cmp.Or(next.Device, rand.Text())
 	look := cfg == nil
 	if look {
-		loaded, _ := config.Load(d.opts.Home) // for its credentials; a faulty one must not hide the library
+		loaded, err := config.Load(d.opts.Home) // for its credentials; a faulty one must not hide the library
+		loaded.Sharing.HoldRisky = loaded.Sharing.HoldRisky || err != nil
 		cfg = &loaded
 	} else if err := next.follow(cfg); err != nil {
 		return nil, err
@@ -81,8 +83,12 @@ func (d *Daemon) configure(cfg *config.Config) (*setup, error) {
 
 // follow takes the spaces that a configuration names. It refuses keys that would be harmful to ignore.
 func (m *memory) follow(cfg *config.Config) (err error) {
-	if slices.ContainsFunc(cfg.Mount.Folders, func(f config.Folder) bool { return len(f.Include)+len(f.Exclude) > 0 }) {
-		return errors.New("this version lists every skill in every folder; take include and exclude out of mount.folders")
+	for _, f := range cfg.Mount.Folders {
+		for _, pattern := range slices.Concat(f.Include, f.Exclude) {
+			if _, err := path.Match(pattern, ""); err != nil {
+				return fmt.Errorf("mount.folders: %q: %w", pattern, err)
+			}
+		}
 	}
 	was := m.Group
 	if m.Group, err = spaces.Group(cfg); err == nil {
@@ -97,8 +103,9 @@ func (m *memory) follow(cfg *config.Config) (err error) {
 func (d *Daemon) openSpaces(m memory, cfg *config.Config) (s *setup, err error) {
 	s = &setup{config: cfg, options: syncd.Options{
 		Home: d.opts.Home, Device: m.Device, Author: cfg.Sharing.UserAlias, HoldNew: cfg.Sharing.NewSkills == "hold",
-		Brief: !d.opts.Resident, // its command may be the one that makes a skill private
-		Log:   d.log, Now: time.Now,
+		HoldRisky: cfg.Sharing.HoldRisky,
+		Brief:     !d.opts.Resident, // its command may be the one that makes a skill private
+		Log:       d.log, Now: time.Now,
 	}}
 	if command := cfg.Notify.Command; command != "" {
 		s.options.Notify = func(event syncd.Event) { d.notifier.send(command, event) }

@@ -39,10 +39,13 @@ func (d *Daemon) tend(ctx context.Context) {
 	tick := time.NewTicker(tendEvery)
 	defer tick.Stop()
 	var memory trimmer
+	reviews := time.Tick(time.Hour)
 	for {
 		select {
 		case <-ctx.Done():
 			return
+		case <-reviews:
+			_ = d.engine.Load().Review(ctx) // it fails only if the engine has stopped
 		case <-tick.C:
 		}
 		memory.tick()
@@ -93,5 +96,5 @@ func (d *Daemon) reopen(ctx context.Context, t Target) error {
 	if f.mount != nil {
 		f.mount.Warm()
 	}
-	return d.engine.Load().Attach(ctx, f.Folder, syncd.Created)
+	return d.engine.Load().Attach(ctx, f.Folder, syncd.Created, d.view(f))
 }

@@ -1,0 +1,133 @@
+package syncd
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"skillclaw/fs/skill"
+	"skillclaw/fs/skill/lint"
+	"skillclaw/syncd/group"
+)
+
+// A power, such as a hook, makes an agent act unasked. A skill that gains one from someone else stays in
+// the library, where edits go on merging, but folders and agents keep what they had until it is accepted.
+
+// risk is why a skill's latest version is held.
+type risk struct {
+	Powers  []lint.Power `json:"powers"` // those that are not allowed
+	Author  string       `json:"author"`
+	Earlier skill.Tree   `json:"earlier,omitempty"` // the last version that had none
+}
+
+func fingerprint(p lint.Power) string { return skill.Sum([]byte(p.Kind + "\x00" + p.Text)).String() }
+
+func (c *choices) allow(name, power string) {
+	if !slices.Contains(c.Allowed[name], power) {
+		c.Allowed[name], c.dirty = append(c.Allowed[name], power), true
+	}
+}
+
+// unallowed returns the powers of a version that the user has neither written nor accepted.
+func (e *Engine) unallowed(name string, files skill.Tree) ([]lint.Power, error) {
+	powers, err := lint.Powers(files, e.cache)
+	if errors.Is(err, skill.ErrNoBlob) { // it was purged, so no folder gets it
+		return nil, nil
+	}
+	return slices.DeleteFunc(powers, func(p lint.Power) bool { return slices.Contains(e.choices.Allowed[name], fingerprint(p)) }), err
+}
+
+// allow lets a skill have the powers of a version.
+func (e *Engine) allow(name string, files skill.Tree) error {
+	if !e.opts.HoldRisky || files == nil || e.library.group == nil && e.risks.Get(name) == nil {
+		return nil
+	}
+	powers, err := e.unallowed(name, files)
+	for _, p := range powers {
+		e.choices.allow(name, fingerprint(p))
+	}
+	return err
+}
+
+// trustGroup takes a group's skills as they are when it is first read: joining is the user's consent to those.
+func (e *Engine) trustGroup() error {
+	c := e.choices
+	if c.Group == e.groupID() {
+		return nil
+	}
+	for name, head := range e.library.group.Committed() {
+		if head.Live() && e.risks.Get(name) == nil {
+			if err := e.allow(name, head.Files); err != nil {
+				return err
+			}
+		}
+	}
+	c.Group, c.Joined, c.Greeting, c.dirty = e.groupID(), e.opts.Now(), true, true
+	return nil
+}
+
+// weigh holds a skill's latest version, or lets it go.
+func (e *Engine) weigh(name string) error {
+	head, space := e.library.get(name)
+	was := e.risks.Get(name) // a hold stays with a skill that is made personal
+	if !head.Live() || !e.opts.HoldRisky || was == nil && (space != e.library.group || e.choices.Group != e.groupID()) {
+		e.risks.Delete(name)
+		return nil
+	}
+	if e.choices.Greeting && head.Source != (group.Source{}) && was == nil {
+		return e.allow(name, head.Files)
+	}
+	powers, err := e.unallowed(name, head.Files)
+	if len(powers) == 0 || err != nil {
+		e.risks.Delete(name)
+		return err
+	}
+	r := &risk{Powers: powers, Author: head.Author}
+	if was != nil && slices.EqualFunc(was.Powers, powers, func(a, b lint.Power) bool { return a.Text == b.Text }) {
+		r.Author, r.Earlier = was.Author, was.Earlier
+	} else {
+		e.notify(Event{Kind: "held", Skill: name, Author: r.Author, Reason: r.message(name)})
+	}
+	history, err := space.History(name)
+	for _, c := range slices.Backward(history) {
+		if c.Files == nil || c.Aside || space.Purged(c.Files) || !e.cached(c.Files) {
+			continue
+		}
+		if powers, err := e.unallowed(name, c.Files); len(powers) == 0 && err == nil {
+			r.Earlier = c.Files
+			break
+		}
+	}
+	e.risks.Put(name, r)
+	return err
+}
+
+// visible returns the files of a skill that agents may have, or nil.
+func (e *Engine) visible(name string) skill.Tree {
+	head, space := e.library.get(name)
+	switch r := e.risks.Get(name); {
+	case !head.Live() || r != nil && space.Purged(r.Earlier):
+		return nil
+	case r != nil:
+		return r.Earlier
+	}
+	return head.Files
+}
+
+func (r *risk) message(name string) string {
+	p, more := r.Powers[0], ""
+	if len(r.Powers) > 1 {
+		more = fmt.Sprintf(", and %d more", len(r.Powers)-1)
+	}
+	return fmt.Sprintf("line %d: held because %s added %s (%.120q)%s; read `skillclaw skills show %s`, then run `skillclaw skills accept %[6]s`",
+		p.Line, r.Author, p.Kind, p.Text, more, name)
+}
+
+func (e *Engine) riskProblems() (problems []Problem) {
+	for _, name := range e.risks.Keys() {
+		r := e.risks.Get(name)
+		problems = append(problems, Problem{path.Join(name, r.Powers[0].File), r.message(name)})
+	}
+	return problems
+}
