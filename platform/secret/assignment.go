@@ -3,6 +3,7 @@ package secret
 import (
 	"bytes"
 	"encoding/base64"
+	"regexp"
 	"slices"
 )
 
@@ -21,6 +22,14 @@ var (
 	quotedChars = charsOf(alnumChars + "-_./+=~!@#$%^*&?:;|")
 	quote       = charsOf("\"'`")
 	pathStart   = charsOf("/.~")
+	quotedStart = charsOf(alnumChars + "!@#^&?")
+	shellChars  = charsOf(alnumChars + "-_./+=~!@#$%^*&?:|(),[]{}<>")
+	flagChars   = charsOf(alnumChars + "-_")
+
+	// ordinary matches what code often gives to such names: a version, a type, or an option of fetch.
+	ordinary = regexp.MustCompile(`^(\^?v?\d{1,3}(\.\d{1,3}){2}|include|same-origin|string|oauth2|u?int\d+)$`)
+	// fieldPath matches the likes of oauth2.Token.
+	fieldPath = regexp.MustCompile(`^([A-Za-z_]+\d{0,2}\.)+[A-Za-z_]+$`)
 
 	// A name counts by its ending, so that token_url and secret_name don't.
 	passwordNames = []string{"password", "passwd", "passphrase", "pwd", "pass"}
@@ -48,7 +57,7 @@ func assignments(data []byte, d doubt) []Finding {
 			}
 			start, end := valueAt(data, at)
 			if d == wary {
-				end = max(end, quotedEnd(data, start))
+				end = max(end, quotedEnd(data, start), exportedEnd(data, at, start, end))
 			}
 			read = end
 			if value := data[start:end]; len(value) >= shortest && isRandom(value) && !isExampleLogin(value) ||
@@ -64,21 +73,57 @@ func assignments(data []byte, d doubt) []Finding {
 func quotedEnd(data []byte, start int) int {
 	line, _, _ := bytes.Cut(data[start:min(start+maxQuoted, len(data))], []byte{'\n'})
 	value, _, closed := bytes.Cut(line, data[start-1:start])
-	if !quote[data[start-1]] || !closed || len(value) == 0 || !alnum[value[0]] {
+	if !quote[data[start-1]] || !closed || len(value) == 0 || !quotedStart[value[0]] {
 		return 0
 	}
 	return start + len(bytes.TrimRight(value, `\`))
 }
 
+// isExported reports whether a value at data[start] follows NAME= directly, with its sign before data[at].
+func isExported(data []byte, at, start int) bool {
+	return at == start && data[at-1] == '=' && upper[data[at-2]]
+}
+
+// exportedEnd returns where a value in an environment file ends, signs and all, or 0. Its plain part ends at data[end].
+func exportedEnd(data []byte, at, start, end int) int {
+	if !isExported(data, at, start) || start == end || data[start] == '$' || end < len(data) && !quotedChars[data[end]] {
+		return 0
+	}
+	return start + len(bytes.TrimRight(data[start:shellChars.skip(data, end)], ".,:)]}"))
+}
+
+// flagValues finds the value in the likes of --password VALUE. Only a wary search does, since manuals are full of them.
+func flagValues(data []byte, d doubt) (found []Finding) {
+	if d == sure {
+		return nil
+	}
+	for name := range after(data, " --") {
+		at := flagChars.skip(data, name) + 1
+		if kind, _ := classify(data[name : at-1]); kind != "" && hasPrefix(data[at-1:], " ") {
+			start, end := valueAt(data, at)
+			if end = max(end, quotedEnd(data, start)); isLiteral(data, at, start, end) && data[start] != '-' {
+				found = append(found, Finding{Kind: kind, Start: start, End: end})
+			}
+		}
+	}
+	return found
+}
+
 // isLiteral reports whether data[start:end], after the sign before data[at], is a value and not code that names one.
 func isLiteral(data []byte, at, start, end int) bool {
 	value := data[start:end]
-	if len(value) < minPassword || isVariable(value) || pathStart[value[0]] || hasPrefix(data[end:], "(") {
+	if len(value) < minPassword || isVariable(value) || pathStart[value[0]] || hasPrefix(data[end:], "(") || ordinary.Match(value) {
 		return false
 	}
 	quoted := quote[data[start-1]] && end < len(data) && (quote[data[end]] || data[end] == '\\')
-	exported := at == start && data[at-1] == '=' && upper[data[at-2]]
-	return quoted || exported || hasDigit(value)
+	switch name := data[flagChars.skipBack(data, at-1):at]; {
+	case quoted || isExported(data, at, start):
+		return true
+	case string(name) == "PASS:" || fieldPath.Match(value): // a test's verdict, or code
+		return false
+	default:
+		return hasDigit(value) || bytes.HasSuffix(name, []byte("_PASSWORD:")) // as in a compose file
+	}
 }
 
 // classify returns the kind of secret that the name at the end of text holds, if any, and its least length.

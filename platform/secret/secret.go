@@ -50,7 +50,7 @@ const (
 
 func find(data []byte, d doubt) []Finding {
 	// Of two findings that start together, the earlier detector has the better name.
-	found := slices.Concat(privateKeys(data, d), vendorTokens(data, d), jwts(data), urlPasswords(data, d), bearerTokens(data, d), assignments(data, d))
+	found := slices.Concat(privateKeys(data, d), vendorTokens(data, d), jwts(data), urlPasswords(data, d), bearerTokens(data, d), assignments(data, d), flagValues(data, d))
 	slices.SortStableFunc(found, func(a, b Finding) int { return a.Start - b.Start })
 
 	var merged []Finding

@@ -209,8 +209,9 @@ func TestRepeatedAnchorsTakeLinearTime(t *testing.T) {
 }
 
 func FuzzFind(f *testing.F) {
-	f.Add([]byte("token='" + newMint().of(base62, 32) + "' a://b:cdefgh@i Bearer eyJ.eyJ. sk- -----BEGIN PRIVATE KEY----------END "))
+	f.Add([]byte("token='" + newMint().of(base62, 32) + "' a://b:cdefgh@i a://b:c/d@e --token 'abcdef' PWD=a&b Bearer eyJ.eyJ. sk- -----BEGIN PRIVATE KEY----------END "))
 	f.Fuzz(func(t *testing.T, data []byte) {
+		secret.Redact(string(data)) // which looks further
 		end := 0
 		for _, found := range secret.Find(data) {
 			if found.Start < end || found.End <= found.Start || found.End > len(data) {

@@ -11,6 +11,9 @@ var (
 	// authority holds what people put before a URL's path, unescaped passwords included.
 	authority = charsOf(alnumChars + "-._~%!$&*+=^#:@")
 
+	looseLogin  = regexp.MustCompile(`^[\w.-]*:([\w.~%!&*+=^#:/?(),;-][\w.~%!$&*+=^#:/?(),;-]*)@[\w-]`)
+	portAndPath = regexp.MustCompile(`^(\d+|port|PORT)[/?,;)]`)
+
 	// exampleHost matches names that reach no server from another machine.
 	exampleHost = regexp.MustCompile(`(?i)^(localhost|127\.0\.0\.1|0\.0\.0\.0|(my|your)?[-_]?(host(name)?|server|db)|(.*\.)?example(\.\w+)?)?(:|$)`)
 
@@ -25,6 +28,9 @@ func urlPasswords(data []byte, d doubt) []Finding {
 		address := data[start:authority.skip(data, start)]
 		at := bytes.LastIndexByte(address, '@')
 		if at < 0 {
+			if d == wary {
+				found = append(found, loosePassword(data, start)...)
+			}
 			continue
 		}
 		user, password, _ := bytes.Cut(address[:at], []byte(":"))
@@ -34,6 +40,15 @@ func urlPasswords(data []byte, d doubt) []Finding {
 		}
 	}
 	return found
+}
+
+// loosePassword finds one that has signs which should have been escaped, in the URL whose authority starts at data[start].
+func loosePassword(data []byte, start int) []Finding {
+	match := looseLogin.FindSubmatchIndex(data[start:min(start+maxQuoted, len(data))])
+	if match == nil || portAndPath.Match(data[start+match[2]:start+match[3]]) {
+		return nil
+	}
+	return []Finding{{Kind: "password in a URL", Start: start + match[2], End: start + match[3]}}
 }
 
 // isRealPassword allows for weak ones: where only a password can stand, little else is in doubt.
