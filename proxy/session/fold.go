@@ -18,7 +18,7 @@ func Fold(messages []wire.Message) []Turn {
 		after, messages = cutRun(messages, false)
 		t := next
 		t.Answer(reply, after)
-		if next = hear(after); next.Prompt == "" { // then a tool loaded those skills
+		if next = hear(after); next.Prompt == "" && len(t.Calls) > 0 { // then a tool loaded those skills
 			t.Read, next.Read = addUses(t.Read, next.Read...), nil
 		}
 		turns = append(turns, t)
@@ -50,6 +50,9 @@ func hear(messages []wire.Message) (t Turn) {
 				}
 			}
 		}
+	}
+	for i := range t.Read {
+		t.Read[i].Prompted = true
 	}
 	t.Prompt = strings.Join(prompt, "\n")
 	return t

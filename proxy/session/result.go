@@ -38,7 +38,10 @@ func resultOf(c Call, m wire.Message) Result {
 	kind := kindOf(c.Function.Name)
 	text := without(strings.Join(m.Text, "\n"), framing[0][0], framing[0][1])
 	r := Result{Tool: c.Function.Name, CallID: c.ID, Content: text}
-	r.ExitCode, r.Failed = verdict(kind, text)
+	// Claude Code marks each failure of its shell, so other output is no sign of one, whatever it quotes.
+	if c.Function.Name != "Bash" || m.Failed || strings.HasPrefix(text, "Exit code") {
+		r.ExitCode, r.Failed = verdict(kind, text)
+	}
 	if m.ExitCode != nil {
 		r.ExitCode, r.Failed = *m.ExitCode, *m.ExitCode != 0
 	}

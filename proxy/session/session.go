@@ -93,6 +93,8 @@ type Use struct {
 	Version int    `json:"version,omitempty"`
 	Tree    string `json:"tree,omitempty"`   // the version's hash
 	Action  string `json:"action,omitempty"` // of a change
+
+	Prompted bool `json:"prompted,omitempty"` // it came with the prompt, and not by a call; a File does not say
 }
 
 // Waiting reports whether some tool has yet to answer.
@@ -118,7 +120,9 @@ func (t *Turn) Headline() string {
 func (t *Turn) Merge(other Turn) (changed bool) {
 	if len(other.Results) > len(t.Results) {
 		// The results say which uses came to nothing, and where the others were.
-		t.Read, t.Modified = keepVersions(other.Read, t.Read), keepVersions(other.Modified, t.Modified)
+		// The other sight may start at the reply, and so lack the prompt's.
+		prompted := slices.DeleteFunc(slices.Clone(t.Read), func(u Use) bool { return !u.Prompted })
+		t.Read, t.Modified = addUses(prompted, keepVersions(other.Read, t.Read)...), keepVersions(other.Modified, t.Modified)
 		t.Calls, t.Results, changed = other.Calls, other.Results, true
 	}
 	for i, r := range other.Results {

@@ -167,7 +167,7 @@ func addUses(uses []Use, more ...Use) []Use {
 func settled(uses []Use) (skills []Use) {
 	for _, u := range uses {
 		if u.Certain() && !slices.ContainsFunc(skills, func(have Use) bool { return have.Name == u.Name }) {
-			u.ID = fmt.Sprintf("%.12s", skill.Sum([]byte(u.Name)))
+			u.ID, u.Prompted = fmt.Sprintf("%.12s", skill.Sum([]byte(u.Name))), false
 			skills = append(skills, u)
 		}
 	}
