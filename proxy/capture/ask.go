@@ -18,6 +18,7 @@ import (
 type asked struct {
 	origin  session.Origin
 	opening session.Opening
+	forked  string // the session that its history shows it to be a fork of
 	secrets []string
 	time    time.Time
 	next    session.Turn // the prompt
@@ -39,10 +40,7 @@ func (r *Recorder) ask(req Request, at time.Time) (*asked, error) {
 	r.place(a, history)
 	messages, known := history.since(a.record)
 	if a.origin.Side || a.opening.Side || slices.ContainsFunc(messages, session.IsSide) {
-		if a.origin.Done && a.record != nil {
-			r.close(a.record)
-		}
-		return nil, nil
+		return nil, r.aside(a, messages, known)
 	}
 	if r.excluded(a, request) {
 		return nil, nil
@@ -52,8 +50,8 @@ func (r *Recorder) ask(req Request, at time.Time) (*asked, error) {
 	}
 	turns := session.Fold(messages)
 	a.next, turns = turns[len(turns)-1], turns[:len(turns)-1]
-	if parent := r.index.byID[a.origin.Parent]; parent != nil && known < 0 { // a fork starts with its parent's history
-		turns = slices.DeleteFunc(turns, func(t session.Turn) bool { return parent.find(t.Key) >= 0 })
+	if known < 0 {
+		turns = r.ownTurns(a, turns)
 	}
 	if a.record == nil && len(turns) > 0 {
 		r.start(a).Resumed = true
@@ -73,6 +71,21 @@ func (r *Recorder) ask(req Request, at time.Time) (*asked, error) {
 		s.seenBy(fromProxy)
 	}
 	return a, nil
+}
+
+// aside takes from a side request only the results that a turn waits for, since after a compaction none repeats them.
+func (r *Recorder) aside(a *asked, messages []wire.Message, known int) (err error) {
+	s := a.record
+	if known >= 0 && s.Waiting && !r.excludes(s.Project) {
+		if turns := session.Fold(messages); len(turns[0].Results) > 0 {
+			turns[0].Time, turns[0].Touched = a.time, append(turns[0].Touched, turns[1].Read...) // a skill's text may follow them
+			err = r.mergeTurn(s, known, &turns[0], a.secrets)
+		}
+	}
+	if a.origin.Done && s != nil {
+		r.close(s)
+	}
+	return err
 }
 
 // place finds the session that a request belongs to, if it is known.
@@ -103,6 +116,25 @@ func (r *Recorder) place(a *asked, h *history) {
 		}
 		a.record = r.index.byTurn[earlier.key]
 	}
+}
+
+// ownTurns drops the start of a history where that is another session's, and so is a fork of it.
+// Claude Code does not name a fork's parent, so that is the session that opened with the same turn.
+func (r *Recorder) ownTurns(a *asked, turns []session.Turn) []session.Turn {
+	drop := func(parent *record) {
+		turns = slices.DeleteFunc(turns, func(t session.Turn) bool { return parent.find(t.Key) >= 0 })
+	}
+	if parent := r.index.byID[a.origin.Parent]; parent != nil {
+		drop(parent)
+	}
+	for had := 0; len(turns) > 0 && len(turns) != had && isNamed(a.origin.Agent); { // the parent may be a fork too
+		had = len(turns)
+		if parent := r.index.openedBy(a.origin.Agent, &turns[0]); parent != nil {
+			drop(parent)
+			a.forked = parent.ID
+		}
+	}
+	return turns
 }
 
 // answer records the model's reply.
@@ -146,9 +178,9 @@ func (r *Recorder) start(a *asked) *record {
 	agent := cmp.Or(a.origin.Agent, a.opening.Agent)
 	a.record = &record{
 		ID:    cmp.Or(a.origin.ID, fmt.Sprintf("tui-%s-%.10s", cmp.Or(agent, "chat"), strings.ToLower(rand.Text()))),
-		Agent: agent, Parent: a.origin.Parent, Project: a.opening.Project, Started: a.time, Sources: []string{fromProxy},
+		Agent: agent, Parent: cmp.Or(a.origin.Parent, a.forked), Project: a.opening.Project, Started: a.time, Sources: []string{fromProxy},
 	}
-	if parent := r.index.byTask[a.opening.Prompt]; parent != nil && a.origin.Parent == "" {
+	if parent := r.index.byTask[a.opening.Prompt]; parent != nil && a.record.Parent == "" {
 		a.record.Parent = parent.ID
 	}
 	r.admit(a.record)

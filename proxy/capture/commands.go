@@ -38,7 +38,7 @@ func (r *Recorder) List(ctx context.Context) ([]Summary, error) {
 		}
 		list := []Summary{}
 		for _, s := range r.queue.records {
-			if !s.Forgotten {
+			if !s.Forgotten && !s.Expired {
 				list = append(list, r.summary(s, personal[r.root(s)]))
 			}
 		}
@@ -89,7 +89,7 @@ func (r *Recorder) named(id string) (*record, error) {
 		if stored || fileName(s.ID) == id {
 			return s, nil
 		}
-		if id != "" && !s.Forgotten && strings.HasPrefix(fileName(s.ID), id) {
+		if id != "" && !s.Forgotten && !s.Expired && strings.HasPrefix(fileName(s.ID), id) {
 			found = append(found, s)
 		}
 	}
@@ -112,6 +112,8 @@ func (r *Recorder) Show(ctx context.Context, id string) (session.File, error) {
 			return nil, err
 		case s.Forgotten:
 			return nil, fmt.Errorf("session %s was forgotten", id)
+		case s.Expired:
+			return nil, fmt.Errorf("session %s has expired", id)
 		case s.Dropped == len(s.marks):
 			return nil, fmt.Errorf("only the store has session %s, since the queue needed the room; capture.max_queue_mb sets its size", id)
 		}

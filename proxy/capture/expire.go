@@ -3,6 +3,7 @@ package capture
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -14,13 +15,20 @@ func (r *Recorder) expire(ctx context.Context, period time.Duration) {
 			return nil
 		}
 		r.sweptAt = time.Now()
-		had := len(r.queue.records)
+		changed := false
 		for _, s := range r.queue.records {
-			if time.Since(s.Touched) > keepFor && !s.open() && !s.unsent() && !s.Forgotten && s.asking == 0 {
+			if time.Since(s.Touched) <= keepFor || s.open() || s.unsent() || s.Forgotten || s.Expired || s.asking > 0 {
+				continue
+			}
+			// Its agent may keep it for longer, so its keys stay, or an import would store it again.
+			if changed = true; s.named() || slices.Contains(s.Sources, fromTranscript) {
+				s.Expired, s.Title, s.Skills = true, "", nil
+				r.queue.dropTurns(s)
+			} else {
 				r.queue.remove(s)
 			}
 		}
-		if len(r.queue.records) == had {
+		if !changed {
 			return nil
 		}
 		r.index = newIndex(r.queue.records)

@@ -32,20 +32,21 @@ type progress struct {
 // If they don't, it forgets where that was.
 func (r *Recorder) Follow(ctx context.Context) error {
 	on := r.settings.Load().Transcripts
-	_, err := call(ctx, r, func() (none struct{}, _ error) {
-		if state := &r.queue.state; on == state.Following.IsZero() && r.unusable == nil {
-			if state.Following = (time.Time{}); on {
-				state.Following = time.Now()
-			}
-			state.Followed = state.Following
-			r.queue.saveState()
-		}
-		return none, nil
-	})
+	_, err := call(ctx, r, func() (none struct{}, _ error) { r.noteFollowing(on); return none, nil })
 	if on && !r.follower.running.Swap(true) {
 		go r.followForever()
 	}
 	return err
+}
+
+func (r *Recorder) noteFollowing(on bool) {
+	if state := &r.queue.state; on == state.Following.IsZero() && r.unusable == nil {
+		if state.Following = (time.Time{}); on {
+			state.Following = time.Now()
+		}
+		state.Followed = state.Following
+		r.queue.saveState()
+	}
 }
 
 func (r *Recorder) followForever() {

@@ -24,7 +24,7 @@ func (r *Recorder) Forget(ctx context.Context, id string) (n int, err error) {
 			}
 		}
 		for _, s := range family {
-			s.Forgotten, s.Title, s.Project, s.Skills = true, "", "", nil
+			s.Forgotten, s.Title, s.Project, s.Skills, s.Doubts = true, "", "", nil, nil
 			r.queue.dropTurns(s)
 		}
 		return family, r.queue.erase()
@@ -32,26 +32,30 @@ func (r *Recorder) Forget(ctx context.Context, id string) (n int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	err = r.withPass(ctx, func(p *pass) error { return p.eraseAll(ctx, family) })
-	if err != nil {
+	err = r.withPass(ctx, func(p *pass) (err error) {
+		for _, s := range family {
+			v, viewErr := call(ctx, r, func() (view, error) { return s.view(), nil })
+			err = cmp.Or(err, viewErr, p.erase(ctx, v))
+		}
+		return err
+	})
+	switch {
+	case errors.Is(err, errLeft):
+		return 0, fmt.Errorf("it is erased on this machine, but %w\nAsk a member of that group to delete the file", err)
+	case err != nil:
 		r.uploader.wake()
 		return 0, fmt.Errorf("it is erased on this machine, but %w\nThat is tried again while SkillClaw runs, and by `skillclaw sessions flush`", err)
 	}
 	return len(family), nil
 }
 
-// eraseAll deletes the stores' copies of those sessions that are forgotten.
-func (p *pass) eraseAll(ctx context.Context, sessions []*record) error {
-	views, err := p.views(ctx, sessions)
-	for i, v := range views {
-		if v.lingers() {
-			err = cmp.Or(err, p.erase(ctx, sessions[i], &v))
-		}
-	}
-	return err
-}
+var errLeft = errors.New("this machine no longer uses that store")
 
-func (p *pass) erase(ctx context.Context, s, v *record) (err error) {
+// erase deletes the stores' copies of a session, if it is forgotten.
+func (p *pass) erase(ctx context.Context, v view) (err error) {
+	if !v.lingers() {
+		return nil
+	}
 	for n, part := range v.Parts {
 		var left []location
 		for _, l := range part.Copies {
@@ -60,8 +64,8 @@ func (p *pass) erase(ctx context.Context, s, v *record) (err error) {
 			}
 		}
 		err = cmp.Or(err, p.do(ctx, func() error {
-			s.Parts[n].Copies = left
-			p.queue.save(s)
+			v.live.Parts[n].Copies = left
+			p.queue.save(v.live)
 			return nil
 		}))
 	}
@@ -77,5 +81,5 @@ func (p *pass) eraseCopy(ctx context.Context, l location, id string) error {
 			return p.down[place.ID]
 		}
 	}
-	return errors.New("this machine no longer uses that store")
+	return errLeft
 }

@@ -38,7 +38,9 @@ func newIndex(records map[uint64]*record) index {
 }
 
 // named reports whether a session has the same id on the wire and in its transcript, so that its text need not be indexed.
-func (s *record) named() bool { return s.Agent == "claude" || s.Agent == "codex" }
+func (s *record) named() bool { return isNamed(s.Agent) }
+
+func isNamed(agent string) bool { return agent == "claude" || agent == "codex" }
 
 func (x index) noteTurn(s *record, key session.Key) {
 	if key.Unique() && !s.named() {
@@ -47,9 +49,17 @@ func (x index) noteTurn(s *record, key session.Key) {
 }
 
 func (x index) noteOpening(s *record, opening session.Key) {
-	if s.Opening = opening; !s.named() {
-		x.byOpening[opening] = append(x.byOpening[opening], s)
+	s.Opening, x.byOpening[opening] = opening, append(x.byOpening[opening], s)
+}
+
+// openedBy returns an agent's latest session that has such a first turn, or nil.
+func (x index) openedBy(agent string, first *session.Turn) *record {
+	for _, s := range slices.Backward(x.byOpening[openingOf(first)]) {
+		if s.Agent == agent {
+			return s
+		}
 	}
+	return nil
 }
 
 // noteReply replaces the signs by which a session's next request is known.
@@ -116,7 +126,7 @@ func (x index) twin(turns []session.Turn) (found *record) {
 	}
 	nearest := sameStart
 	for _, s := range x.byOpening[openingOf(&turns[0])] {
-		if apart := s.Started.Sub(turns[0].Time).Abs(); apart < nearest && !slices.Contains(s.Sources, fromTranscript) {
+		if apart := s.Started.Sub(turns[0].Time).Abs(); apart < nearest && !s.named() && !slices.Contains(s.Sources, fromTranscript) {
 			found, nearest = s, apart
 		}
 	}

@@ -43,6 +43,7 @@ type record struct {
 	Parts     []*part `json:"parts,omitempty"`
 	Bytes     int64   `json:"bytes"`             // of its turns
 	Dropped   int     `json:"dropped,omitempty"` // how many of its first turns only the store has
+	Expired   bool    `json:"expired,omitempty"` // it is not listed, unless it goes on
 	Forgotten bool    `json:"forgotten,omitempty"`
 
 	seq       uint64        // its key in the database

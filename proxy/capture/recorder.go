@@ -108,6 +108,9 @@ func Open(opts Options, settings Settings) *Recorder {
 	}
 	r.index = newIndex(r.queue.records)
 	r.closeAll()
+	if !settings.Transcripts { // or turning them on again would take what happened meanwhile
+		r.noteFollowing(false)
+	}
 	go r.run()
 	if !opts.Brief {
 		go r.uploadForever()

@@ -55,6 +55,7 @@ func (r *Recorder) addTurn(s *record, t *session.Turn, secrets []string) {
 	if s.Forgotten {
 		return
 	}
+	s.Expired = false
 	r.prepare(s, t, secrets)
 	if t.Prompt != "" {
 		s.prompts++

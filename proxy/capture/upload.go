@@ -3,6 +3,7 @@ package capture
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -60,6 +61,7 @@ type pass struct {
 	*Recorder
 	settings *Settings
 	mask     *session.Mask    // made when it is first needed
+	purged   map[string]int   // the latest such version of each skill that was looked up, or -1
 	down     map[string]error // places that have failed, and are not tried again
 }
 
@@ -71,15 +73,21 @@ func (r *Recorder) withPass(ctx context.Context, fn func(*pass) error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	return fn(&pass{Recorder: r, settings: r.settings.Load(), down: map[string]error{}})
+	return fn(&pass{Recorder: r, settings: r.settings.Load(), purged: map[string]int{}, down: map[string]error{}})
 }
 
 // upload sends every closed session, and deletes the stores' copies of forgotten ones.
 func (r *Recorder) upload(ctx context.Context) error {
 	return r.withPass(ctx, func(p *pass) error {
-		families, err := call(ctx, r, func() ([][]*record, error) { return r.waitingFamilies(), nil })
+		families, err := call(ctx, r, func() ([][]view, error) { return r.waitingFamilies(), nil })
 		for _, family := range families {
-			err = cmp.Or(err, p.eraseAll(ctx, family), p.sendFamily(ctx, family))
+			err = cmp.Or(err, p.sendFamily(ctx, family))
+		}
+		// This comes last, since a store that refuses to delete is not tried again in this pass.
+		for _, v := range slices.Concat(families...) {
+			if eraseErr := p.erase(ctx, v); !errors.Is(eraseErr, errLeft) { // which Forget has said, and no retry mends
+				err = cmp.Or(err, eraseErr)
+			}
 		}
 		if ctx.Err() == nil {
 			r.uploader.trouble.Store(&err)
@@ -88,42 +96,36 @@ func (r *Recorder) upload(ctx context.Context) error {
 	})
 }
 
-// views returns copies of records, for another goroutine to read.
-func (r *Recorder) views(ctx context.Context, records []*record) ([]record, error) {
-	return call(ctx, r, func() (views []record, _ error) {
-		for _, s := range records {
-			v := *s
-			v.Doubts, v.Parts = slices.Clone(s.Doubts), nil
-			for _, p := range s.Parts {
-				v.Parts = append(v.Parts, &part{p.End, p.ID, slices.Clone(p.Copies), p.Sent})
-			}
-			views = append(views, v)
-		}
-		return views, nil
-	})
+// view is a record as it was at one moment, for another goroutine to read.
+type view struct {
+	record
+	live *record // only the recorder's goroutine may use it
+}
+
+func (s *record) view() view {
+	v := view{*s, s}
+	v.Doubts, v.Parts = slices.Clone(s.Doubts), nil
+	for _, p := range s.Parts {
+		v.Parts = append(v.Parts, &part{p.End, p.ID, slices.Clone(p.Copies), p.Sent})
+	}
+	return v
 }
 
 // sendFamily sends a session and its subagents to one place, since each has read what the others wrote.
-func (p *pass) sendFamily(ctx context.Context, family []*record) error {
-	views, err := p.views(ctx, family) // what is closed later is not judged now, and waits
+func (p *pass) sendFamily(ctx context.Context, family []view) error {
+	if !slices.ContainsFunc(family, func(v view) bool { return v.unsent() }) {
+		return nil
+	}
+	place, err := p.audience(ctx, family)
 	if err != nil {
 		return err
 	}
-	place := p.settings.Group
-	for i, s := range family {
-		if shared, err := p.mayShare(ctx, s, &views[i]); err != nil {
-			return err
-		} else if !shared {
-			place = p.settings.Personal
-			break
-		}
-	}
-	for i, v := range views {
+	for _, v := range family {
 		for n, part := range v.Parts {
 			if part.Sent || v.Forgotten {
 				continue
 			}
-			if err := p.send(ctx, family[i], &v, n, place); err != nil {
+			if err := p.send(ctx, v, n, place); err != nil {
 				return err
 			}
 		}
@@ -132,7 +134,8 @@ func (p *pass) sendFamily(ctx context.Context, family []*record) error {
 }
 
 // send stores one part of a session.
-func (p *pass) send(ctx context.Context, s, v *record, n int, place Place) error {
+func (p *pass) send(ctx context.Context, v view, n int, place Place) error {
+	s := v.live
 	if err := p.down[place.ID]; err != nil {
 		return err
 	}
