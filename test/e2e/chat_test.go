@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/tidwall/gjson"
 
 	"skillclaw/test/fake/model"
@@ -180,4 +181,20 @@ func wantSessions(t *testing.T, sessions []rig.Session, want ...string) {
 	if !slices.Equal(got, want) {
 		t.Errorf("the sessions are\n%s\n\nwant\n%s", strings.Join(got, "\n--\n"), strings.Join(want, "\n--\n"))
 	}
+}
+
+// queueText returns sessions.db, and all that is compressed in it, even in pages that are free.
+func (p *proxied) queueText() string {
+	p.t.Helper()
+	const magic = "\x28\xb5\x2f\xfd"
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+	rig.Check(p.t, err)
+	defer decoder.Close()
+	raw := p.State.Read("sessions.db")
+	all := []byte(raw)
+	for _, frame := range strings.Split(raw, magic)[1:] {
+		text, _ := decoder.DecodeAll([]byte(magic+frame), nil) // what follows a frame is an error
+		all = append(all, text...)
+	}
+	return string(all)
 }

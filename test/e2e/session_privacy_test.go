@@ -3,9 +3,12 @@
 package e2e
 
 import (
+	"errors"
+	"net/http"
 	"strings"
 	"testing"
 
+	"skillclaw/test/fake/front"
 	"skillclaw/test/fake/model"
 	"skillclaw/test/rig"
 )
@@ -15,9 +18,12 @@ func TestSecretsReachTheModelAndNoDisk(t *testing.T) { // X10
 	p := startProxied(t)
 	const login = "a-login-of-no-known-shape"
 	token, keyLine := "ghp_"+strings.Repeat("Zk3q", 9), "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
-	secrets := []string{token, keyLine, "hunter2", "correcthorse", login, providerKey}
+	secrets := []string{token, keyLine, "hunter2", "correcthorse", login, providerKey, "mQ2(vL7p", "Qw+7Lk"}
 	key := "-----BEGIN " + "PRIVATE KEY-----\n" + keyLine + "\n-----END PRIVATE KEY-----"
-	all := strings.Join([]string{token, key, "postgres://app:hunter2@db.example.com/app", "DB_PASSWORD=correcthorse", login, providerKey, "and the rest"}, "\n")
+	all := strings.Join([]string{
+		token, key, "postgres://app:hunter2@db.example.com/app", "DB_PASSWORD=correcthorse", login, providerKey,
+		"SMTP_PASSWORD=Xk9&mQ2(vL7p", "mysql://app:Zx9/Qw+7Lk@db/app", "and the rest",
+	}, "\n")
 
 	reply := shell("echo '" + all + "'")
 	reply.Text, reply.Reasoning = all, all
@@ -29,6 +35,8 @@ func TestSecretsReachTheModelAndNoDisk(t *testing.T) { // X10
 		wantText(t, stored, "postgres://app:[redacted]@db.example.com/app", "and the rest")
 	}
 	p.Stop()
+	wantText(t, p.queueText(), "and the rest")
+	wantNoText(t, p.queueText(), secrets...)
 	p.State.Remove("config.yaml")
 	wantNoTrace(t, p.State, secrets...)
 	wantNoTrace(t, p.store, secrets...)
@@ -138,4 +146,60 @@ func TestAnExcludedProjectIsNeverRecorded(t *testing.T) {
 	c.say("A client's matter", text("OK"))
 	p.flush()
 	wantNoTrace(t, p.State, "client's matter")
+	wantNoText(t, p.queueText(), "client's matter")
+}
+
+func TestASubagentThatStartsDuringAnUploadKeepsItsParentPersonal(t *testing.T) { // X13
+	t.Parallel()
+	b := onS3(t)
+	p := &proxied{Machine: b.configure(t, "ann"), t: t, model: model.Start(t)}
+	p.Configure("mount.mode", "plain", "llm.api_base", p.model.URL+"/v1", "llm.model_id", "m")
+	p.Claude.Write(privateName+"/SKILL.md", privateText)
+	p.url = p.Start()
+	p.Sync()
+	p.chat("X-Session-Id", "earlier").say("Hello", text("Hi"))
+	parent := p.chat("X-Session-Id", "parent").say("Hello", text("Hi"))
+
+	b.Set(front.Faults{Hang: true})
+	flush := p.Command(t.Context(), rig.Binary(), "sessions", "flush")
+	rig.Check(t, flush.Start())
+	rig.Eventually(t, func() error {
+		if b.Count(http.MethodPut, "team/sessions/earlier") == 0 {
+			return errors.New("no upload has begun")
+		}
+		return nil
+	})
+	p.chat("X-Session-Id", "child", "X-Parent-Session-Id", "parent").say("Plan", tool("Skill", object{"skill": privateName}))
+	parent.headers = append(parent.headers, "X-Session-Done", "true")
+	parent.say("What did it find?", text("You are buying them"))
+	p.Sessions()
+	b.Set(front.Faults{})
+	rig.Check(t, flush.Wait())
+	p.MustRun("sessions", "flush")
+	wantEqual(t, "uploads of what came after the subagent", b.Count(http.MethodPut, "team/sessions/parent-2"), 0)
+}
+
+func TestAQueuedSessionFollowsItsSkillOutOfTheGroup(t *testing.T) { // X13
+	t.Parallel()
+	for _, command := range [][]string{{"private", "deploy"}, {"purge", "deploy", "2"}, {"purge", "deploy"}} {
+		t.Run(strings.Join(command, " "), func(t *testing.T) {
+			t.Parallel()
+			p := startProxied(t)
+			p.shareSkill("deploy")
+			p.chat().say("Deploy", tool("Skill", object{"skill": "deploy"})).result("Look twice.", text("Done"))
+			p.Sessions()
+			p.MustRun(append([]string{"skills"}, command...)...)
+			wantSessions(t, p.flush())
+			wantEqual(t, "personal sessions", len(p.personal()), 1)
+		})
+	}
+}
+
+func TestASubagentOfAnOldSessionThatWasNotRecordedIsPersonal(t *testing.T) {
+	t.Parallel()
+	p := startProxied(t)
+	const old = "00000000-0000-4000-8000-000000000001"
+	p.Home.Write(".claude/projects/-home-user-project/"+old+".jsonl", fixture(t, "claude-code/transcript.jsonl"))
+	p.chat("X-Claude-Code-Session-Id", old, "X-Claude-Code-Agent-Id", "a1").say("What came before joining", text("OK"))
+	wantSessions(t, p.flush())
 }

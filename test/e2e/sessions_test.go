@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -13,7 +14,9 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
+	"skillclaw/cache"
 	"skillclaw/test/fake/front"
 	"skillclaw/test/fake/model"
 	"skillclaw/test/rig"
@@ -297,6 +300,8 @@ func TestShowExportAndForget(t *testing.T) {
 	c.say("It goes on, to my regret", text("Oh"))
 	wantSessions(t, p.flush(), "Hello>Hi")
 	wantNoTrace(t, p.State, "regret")
+	wantText(t, p.queueText(), `"response_text":"Hi"`)
+	wantNoText(t, p.queueText(), "regret")
 	wantEqual(t, "exported sessions", strings.Count(p.MustRun("sessions", "export"), "\n"), 1)
 	wantText(t, p.Fail("sessions", "forget", "nothing"), "no session")
 }
@@ -315,4 +320,134 @@ func TestADamagedQueueStopsNoRequest(t *testing.T) {
 	p.url = p.Start()
 	p.chat().say("Hello again", text("Hi"))
 	awaitProblem(t, p.Machine, p.State.Join("sessions.db"), "no session is recorded")
+}
+
+func TestATypedSkillStaysAUseWhenToolsAnswer(t *testing.T) { // X8
+	t.Parallel()
+	p := startProxied(t)
+	p.shareSkill("deploy")
+	typed := "<command-name>/deploy</command-name>\nBase directory for this skill: " + p.Claude.Join("deploy") + "\n\nThe text"
+	p.chat().say(typed, tool("Skill", object{"skill": "missing"})).result("<tool_use_error>Unknown skill", text("Done"))
+	wantSessions(t, p.flush(), "/deploy> Skill failed:0 deploy@2\n>Done")
+}
+
+func TestALinkedSkillOfTheGroupIsTheGroups(t *testing.T) { // X8
+	t.Parallel()
+	p := startProxied(t)
+	p.Home.Add("checkout/deploy")
+	p.Claude.Link("deploy", p.Home.Join("checkout/deploy"))
+	p.MustRun("skills", "push", "deploy")
+	p.chat().say("Deploy", shell("cat ~/.claude/skills/deploy/SKILL.md")).result("The text", text("Done"))
+	wantSessions(t, p.flush(), "Deploy> bash deploy@1\n>Done")
+}
+
+func TestClaudeCodeAloneSaysWhetherItsShellFailed(t *testing.T) { // X8
+	t.Parallel()
+	p := startProxied(t)
+	tail := tool("Bash", object{"command": "tail ci.log"})
+	p.chat().say("Why", tail).result("KeyError: 'a'", tail).result("Process completed with exit code 1.", tail).result("Exit code 1\nno log", text("So"))
+	wantSessions(t, p.flush(), "Why> Bash\n> Bash\n> Bash failed:1\n>So")
+}
+
+// fork goes on from where c is under a new id, as `claude --fork-session` does. No header names the original.
+func (c *chat) fork(id string) *chat {
+	return &chat{p: c.p, headers: []string{"X-Claude-Code-Session-Id", id}, messages: slices.Clone(c.messages)}
+}
+
+func TestAForkRepeatsNoTurn(t *testing.T) { // X7
+	t.Parallel()
+	p := startProxied(t)
+	first := p.chat("X-Claude-Code-Session-Id", "first").say("Build", shell("make")).result("ok", text("Built"))
+	first.fork("second").say("Test", text("Tested")).fork("third").say("Ship", text("Shipped"))
+	wantSessions(t, p.flush(), "Build> bash\n>Built", "Test>Tested", "Ship>Shipped")
+	wantEqual(t, "the last fork's parent", p.Sessions()[0].Parent, "second")
+
+	p.MustRun("sessions", "forget", "first")
+	first.fork("fourth").say("Again", text("OK"))
+	wantSessions(t, p.flush())
+}
+
+func TestWhatCannotBeErasedHoldsUpNoUpload(t *testing.T) { // X9
+	t.Parallel()
+	p := startProxied(t)
+	p.chat("X-Session-Id", "one").say("Hello", text("Hi"))
+	p.flush()
+	p.store.Remove("team/sessions/one.json")
+	p.store.Link("team/sessions/one.json", "one.json") // which even root can't read
+	wantText(t, p.Fail("sessions", "forget", "one"), "still has")
+	p.chat("X-Session-Id", "two").say("Hello", text("Hi"))
+	wantText(t, p.Fail("sessions", "flush"), "still has")
+	p.store.Stat("team/sessions/two.json")
+
+	// Nor is a group that was left a fault for ever.
+	p.Stop()
+	p.Configure("sharing.group_id", "other")
+	wantText(t, p.Fail("sessions", "forget", "two"), "no longer uses")
+	p.MustRun("sessions", "flush")
+}
+
+// age makes every session in a stopped daemon's queue so many days old.
+func (p *proxied) age(days int) {
+	p.t.Helper()
+	db, err := cache.OpenDatabase(p.State.Join("sessions.db"))
+	rig.Check(p.t, err)
+	aged := cache.Batch{Bucket: "sessions"}
+	rig.Check(p.t, db.Scan(aged.Bucket, nil, func(key, value []byte) error {
+		value, err := sjson.SetBytes(slices.Clone(value), "touched", time.Now().AddDate(0, 0, -days))
+		aged.Entries = append(aged.Entries, cache.Entry{Key: slices.Clone(key), Value: value})
+		return err
+	}))
+	rig.Check(p.t, errors.Join(db.Write([]cache.Batch{aged}), db.Close()))
+}
+
+func TestOldSessionsExpireHereAndAreNotImportedAgain(t *testing.T) {
+	t.Parallel()
+	p := startProxied(t)
+	p.chat().say("Through the proxy", text("OK"))
+	messages := []any{"user", "From a transcript", "assistant", "OK"}
+	p.Home.Write(".claude/projects/-work/old.jsonl", claudeRows("old", "/work", messages...))
+	p.MustRun("sessions", "import")
+	p.Stop()
+	p.age(29)
+	p.flush()
+	wantEqual(t, "sessions after 29 days", len(p.Sessions()), 2)
+	wantText(t, p.queueText(), "Through the proxy", "From a transcript")
+
+	p.age(31)
+	p.flush()
+	wantEqual(t, "sessions after 31 days", len(p.Sessions()), 0)
+	wantNoText(t, p.queueText(), "Through the proxy", "From a transcript")
+	wantText(t, p.MustRun("sessions", "import"), "no new session")
+
+	p.Home.Write(".claude/projects/-work/old.jsonl", claudeRows("old", "/work", append(messages, "user", "Resumed", "assistant", "Yes")...))
+	p.MustRun("sessions", "import")
+	wantSessions(t, p.flush(), "Through the proxy>OK", "From a transcript>OK", "Resumed>Yes")
+}
+
+func TestASessionThatNoStoreHasDoesNotExpire(t *testing.T) {
+	t.Parallel()
+	p := startProxied(t)
+	p.Sync()
+	away := p.store.Path + "-away"
+	rig.Check(t, os.Rename(p.store.Path, away))
+	p.chat().say("Hello", text("Hi"))
+	p.Stop()
+	p.age(31)
+	p.State.Write("personal/sessions/old.json", "{}")
+	rig.Check(t, os.Chtimes(p.State.Join("personal/sessions/old.json"), time.Time{}, time.Now().AddDate(0, 0, -31)))
+	p.Start()
+	p.State.AwaitNo("personal/sessions/old.json") // so the sweep is over
+	rig.Check(t, os.Rename(away, p.store.Path))
+	wantSessions(t, p.flush(), "Hello>Hi")
+}
+
+func TestResultsThatOnlyACompactionCarriesAreKept(t *testing.T) { // X7
+	t.Parallel()
+	p := startProxied(t)
+	c := p.chat("X-Claude-Code-Session-Id", "long").say("Build", shell("make"))
+	c.messages = append(c.messages, object{"role": "tool", "tool_call_id": c.last.Get("tool_calls.0.id").Str, "content": "Exit code 2"})
+	c.say("CRITICAL: Respond with TEXT ONLY.", text("A summary"))
+	c.messages = c.messages[:1]
+	c.say("A summary", text("It failed"))
+	wantSessions(t, p.flush(), "Build> bash failed:2\nA summary>It failed")
 }

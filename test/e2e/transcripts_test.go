@@ -116,3 +116,16 @@ func TestAnOldSessionResumedThroughTheProxyIsPersonal(t *testing.T) {
 	wantSessions(t, p.flush())
 	wantSessions(t, p.personal(), "From before joining>OK\nGo on>OK")
 }
+
+func TestWhatHappenedWhileTranscriptsWereOffIsNotShared(t *testing.T) {
+	t.Parallel()
+	p := startProxied(t, "capture.transcripts", "true")
+	p.Stop()
+	p.Configure("capture.transcripts", "false")
+	p.Mount(rig.Plain)
+	p.Home.Write(".claude/projects/-work/off.jsonl", claudeRows("off", "/work", "user", "Off the record", "assistant", "OK"))
+	p.Stop()
+	p.Configure("capture.transcripts", "true")
+	p.Start()
+	wantSessions(t, p.flush())
+}
