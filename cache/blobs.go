@@ -52,7 +52,7 @@ func (c *Cache) Has(hash skill.Hash) (bool, error) {
 
 // Erase removes contents from the disk, if it has them.
 func (c *Cache) Erase(hashes []skill.Hash) error {
-	if err := c.eraseAside(hashes); err != nil {
+	if err := errors.Join(c.eraseAside(hashes), removeDerived(c.dir)); err != nil {
 		return err
 	}
 	small := map[skill.Hash][]byte{}

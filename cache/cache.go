@@ -67,6 +67,11 @@ func Open(dir string) (*Cache, error) {
 	if err := os.MkdirAll(filepath.Join(dir, blobFolder), 0o700); err != nil {
 		return nil, err
 	}
+	if _, err := os.Stat(databasePath(dir)); err != nil {
+		if err := removeDerived(dir); err != nil {
+			return nil, err
+		}
+	}
 	db, err := OpenDatabase(databasePath(dir))
 	if err != nil {
 		return nil, err

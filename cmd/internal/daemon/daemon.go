@@ -65,6 +65,7 @@ type Daemon struct {
 	setup    atomic.Pointer[setup]
 	notifier *notifier
 	recorder *capture.Recorder
+	searcher *searcher
 
 	starting    sync.Mutex // guards the next two
 	proxy       *listening // nil until a start
@@ -141,6 +142,7 @@ func Open(opts Options) (_ *Daemon, err error) {
 		return nil, err
 	}
 	d.openRecorder(s)
+	d.openSearch()
 	return d, nil
 }
 
@@ -268,6 +270,7 @@ func (d *Daemon) flush(ctx context.Context) {
 // home stays locked until the process ends, which is how `stop` knows that it has.
 func (d *Daemon) Close() error {
 	d.stopProxy()
+	d.searcher.Close()
 	var sending sync.WaitGroup
 	if d.opts.Config != nil {
 		sending.Go(func() { d.flush(context.Background()) })
