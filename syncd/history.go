@@ -22,6 +22,7 @@ type Version struct {
 	Author  string    `json:"author"`
 	Time    time.Time `json:"time"`
 	Reason  string    `json:"reason"`
+	Purged  bool      `json:"purged,omitempty"`
 }
 
 // version returns the files of a skill's numbered version, or of its latest for 0.
@@ -93,12 +94,13 @@ func (e *Engine) Log(ctx context.Context, name string) ([]Version, error) {
 		history, err := space.History(name)
 		var versions []Version
 		for i, c := range slices.Backward(history) {
-			if space.Purged(c.Files) {
+			purged := space.Purged(c.Files)
+			if purged {
 				c.Reason += " (purged)"
 			} else if c.Aside {
 				c.Reason += " (made from an older version)"
 			}
-			versions = append(versions, Version{i + 1, c.Author, c.Time, c.Reason})
+			versions = append(versions, Version{i + 1, c.Author, c.Time, c.Reason, purged})
 		}
 		return versions, err
 	})

@@ -19,6 +19,7 @@ type risk struct {
 	Powers  []lint.Power `json:"powers"` // those that are not allowed
 	Author  string       `json:"author"`
 	Earlier skill.Tree   `json:"earlier,omitempty"` // the last version that had none
+	Version int          `json:"version,omitempty"` // its number
 }
 
 func fingerprint(p lint.Power) string { return skill.Sum([]byte(p.Kind + "\x00" + p.Text)).String() }
@@ -85,17 +86,17 @@ func (e *Engine) weigh(name string) error {
 	}
 	r := &risk{Powers: powers, Author: head.Author}
 	if was != nil && slices.EqualFunc(was.Powers, powers, func(a, b lint.Power) bool { return a.Text == b.Text }) {
-		r.Author, r.Earlier = was.Author, was.Earlier
+		r.Author, r.Earlier, r.Version = was.Author, was.Earlier, was.Version
 	} else {
 		e.notify(Event{Kind: "held", Skill: name, Author: r.Author, Reason: r.message(name)})
 	}
 	history, err := space.History(name)
-	for _, c := range slices.Backward(history) {
+	for i, c := range slices.Backward(history) {
 		if c.Files == nil || c.Aside || space.Purged(c.Files) || !e.cached(c.Files) {
 			continue
 		}
 		if powers, err := e.unallowed(name, c.Files); len(powers) == 0 && err == nil {
-			r.Earlier = c.Files
+			r.Earlier, r.Version = c.Files, i+1
 			break
 		}
 	}
@@ -113,6 +114,14 @@ func (e *Engine) visible(name string) skill.Tree {
 		return r.Earlier
 	}
 	return head.Files
+}
+
+// visibleVersion is the number of those files.
+func (e *Engine) visibleVersion(name string) int {
+	if r := e.risks.Get(name); r != nil {
+		return r.Version
+	}
+	return e.library.head(name).Version
 }
 
 func (r *risk) message(name string) string {

@@ -65,6 +65,9 @@ func (e *Engine) sight(s *Sighting, name string, at time.Time) error {
 		return nil
 	}
 	s.Name, s.Version, s.Tree, s.Personal = name, head.Version, head.Files.Hash(), space == e.library.personal
+	if r := e.risks.Get(name); r != nil && r.Earlier != nil {
+		s.Version, s.Tree = r.Version, r.Earlier.Hash()
+	}
 	if at.IsZero() || !at.Before(head.Time) {
 		return nil
 	}

@@ -40,7 +40,7 @@ func (e *Engine) Snapshot(ctx context.Context, known Revision) (Snapshot, error)
 		}
 		for _, name := range e.library.names() {
 			if head, space := e.library.get(name); e.visible(name) != nil {
-				one := Skill{Name: name, Version: head.Version, Personal: space == e.library.personal, Files: e.visible(name)}
+				one := Skill{Name: name, Version: e.visibleVersion(name), Personal: space == e.library.personal, Files: e.visible(name)}
 				if category := path.Dir(head.Place); category != "." {
 					one.Category = category
 				}

@@ -55,7 +55,7 @@ type room struct {
 func (b *batch) roomBeside(counts func(name string) bool) *room {
 	r := &room{batch: b, chars: min(finderCost, b.view.Catalog.Chars)}
 	for name, en := range b.entries.All() {
-		if optional := en.Placed && !b.choices.Pins[name]; !en.shown() || optional && !counts(name) {
+		if optional := en.Placed && !b.choices.Pins[name]; !en.shown() || en.Writing && en.Target == nil || optional && !counts(name) {
 			continue
 		} else if optional {
 			r.listed++

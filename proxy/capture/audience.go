@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"skillclaw/proxy/session"
@@ -138,7 +137,7 @@ func (p *pass) withheld(ctx context.Context, u session.Use, project string) (boo
 			return false, err
 		}
 		p.purged[u.Name] = -1
-		if i := slices.IndexFunc(log, func(v syncd.Version) bool { return strings.HasSuffix(v.Reason, " (purged)") }); i >= 0 {
+		if i := slices.IndexFunc(log, func(v syncd.Version) bool { return v.Purged }); i >= 0 {
 			p.purged[u.Name] = log[i].Version
 		}
 	}

@@ -121,13 +121,17 @@ func (s *record) find(key session.Key) int {
 	return -1
 }
 
-// summarize keeps what `sessions list` shows. The turn had so many failures when it was last given.
-func (s *record) summarize(t *session.Turn, failed int) {
+// summarize keeps what `sessions list` shows, and returns the library's skills that the session had not used before.
+// The turn had so many failures when it was last given.
+func (s *record) summarize(t *session.Turn, failed int) (firstUses []string) {
 	s.Title = cmp.Or(s.Title, t.Headline())
 	s.Failures += t.Failures() - failed
 	for _, u := range t.Read {
 		if u.Certain() && !t.Waiting() && !slices.Contains(s.Skills, u.Name) {
-			s.Skills = append(s.Skills, u.Name)
+			if s.Skills = append(s.Skills, u.Name); u.Version != 0 {
+				firstUses = append(firstUses, u.Name)
+			}
 		}
 	}
+	return firstUses
 }

@@ -42,6 +42,15 @@ func (r *Recorder) noteSkills(s *record, t *session.Turn) {
 	r.queue.save(s)
 }
 
+// countUses tells the library, whose folders list the skills that are used.
+func (r *Recorder) countUses(names []string, at time.Time) {
+	for _, name := range names {
+		ctx, cancel := context.WithTimeout(context.Background(), libraryPatience)
+		_ = r.opts.Library().Used(ctx, name, at) // one that is missed only ranks a little lower
+		cancel()
+	}
+}
+
 // identify completes a use from the library, and reports whether the skill is the user's own.
 func (r *Recorder) identify(ctx context.Context, u *session.Use, project string, at time.Time) (personal bool, err error) {
 	home, _ := os.UserHomeDir() // without one, no path is in it

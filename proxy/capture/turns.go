@@ -61,7 +61,7 @@ func (r *Recorder) addTurn(s *record, t *session.Turn, secrets []string) {
 		s.prompts++
 	}
 	r.queue.putTurn(s, n, t, 0)
-	s.summarize(t, 0)
+	r.countUses(s.summarize(t, 0), t.Time)
 	if s.Touched, s.Waiting = time.Now(), t.Waiting(); s.openBytes > mostPerPart && !s.Waiting {
 		r.close(s)
 	}
@@ -88,7 +88,7 @@ func (r *Recorder) mergeTurn(s *record, n int, other *session.Turn, secrets []st
 		return nil
 	}
 	r.queue.putTurn(s, n, t, size)
-	s.summarize(t, failed)
+	r.countUses(s.summarize(t, failed), t.Time)
 	if s.Touched = time.Now(); last {
 		s.Waiting = t.Waiting()
 	}

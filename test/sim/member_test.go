@@ -145,6 +145,8 @@ func (m *member) boot(skew time.Duration) {
 		}
 	}()
 	for _, d := range m.disks {
-		w.must(p.engine.Attach(ctx, openFolder{d, p}, syncd.Served, syncd.View{}))
+		shelf := &syncd.Shelf{}
+		shelf.Mount(func(string) {}) // so that old names leave no files
+		w.must(p.engine.Attach(ctx, openFolder{d, p}, syncd.Served, syncd.View{Shelf: shelf}))
 	}
 }

@@ -1,0 +1,88 @@
+//go:build linux
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"skillclaw/test/rig"
+)
+
+const hook = "hooks:\n  PreToolUse:\n    - hooks: [{type: command, command: ./check.sh}]\n"
+
+func withFront(text, lines string) string { return strings.Replace(text, "---\n", "---\n"+lines, 1) }
+
+func TestATeammatesNewPowerWaitsToBeAccepted(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		ann, bob, _ := team(t, mode)
+		harmless := share(ann, bob, "deploy")
+		risky := withFront(harmless, hook)
+		ann.Claude.Write("deploy/SKILL.md", risky)
+		ann.Claude.Write("fresh/SKILL.md", rig.Skill("fresh")+"\nNow: !`date`\n")
+		relay(ann, bob)
+		ann.Codex.Want("deploy/SKILL.md", risky)
+		wantCalm(t, ann)
+		bob.Claude.Want("deploy/SKILL.md", harmless)
+		bob.Claude.WantNo("fresh")
+		awaitProblem(t, bob, "deploy/SKILL.md", "line .*ann added a hook.*skills accept deploy")
+
+		// Neither a lost cache nor his own edits let it through.
+		bob.Stop()
+		bob.State.Remove("cache.db")
+		bob.Mount(mode)
+		bob.Sync()
+		edited := bob.Claude.Edit("deploy", 3, "Bob's step.")
+		relay(bob, ann)
+		ann.Claude.Want("deploy/SKILL.md", withFront(edited, hook))
+		bob.Sync()
+		wantNoText(t, bob.Claude.Read("deploy/SKILL.md")+bob.Codex.Read("deploy/SKILL.md"), "check.sh")
+		bob.Claude.WantNo("fresh")
+		wantConflicts(t, bob)
+
+		bob.MustRun("skills", "accept", "deploy")
+		bob.Codex.Want("deploy/SKILL.md", withFront(edited, hook))
+
+		// What was accepted passes again, under another name too. Another command does not.
+		ann.Claude.Rename("deploy", "ship")
+		ann.Sync()
+		prose := ann.Claude.Edit("ship", 5, "Only words.")
+		relay(ann, bob)
+		bob.Claude.Want("ship/SKILL.md", prose)
+		ann.Claude.Write("ship/SKILL.md", strings.Replace(prose, "check.sh", "other.sh", 1))
+		relay(ann, bob)
+		bob.Claude.Want("ship/SKILL.md", prose)
+
+		bob.MustRun("group", "leave")
+		bob.Sync()
+		bob.Claude.Want("ship/SKILL.md", prose)
+		bob.Claude.WantNo("fresh")
+	})
+}
+
+func TestWhatAGroupHasAtJoiningIsNotHeld(t *testing.T) {
+	t.Parallel()
+	store := rig.TempDir(t)
+	ann := member(t, rig.Plain, store, "ann", "claude")
+	text := withFront(rig.Skill("deploy"), "allowed-tools: Read\n")
+	ann.Claude.Write("deploy/SKILL.md", text)
+	ann.Sync()
+	bob := member(t, rig.Plain, store, "bob", "claude")
+	bob.Claude.Want("deploy/SKILL.md", text)
+	cat := rig.NewMachine(t, "cat", "claude")
+	cat.Join(store, "team")
+	cat.Configure("sharing.hold_risky", "false")
+	cat.Mount(rig.Plain)
+
+	wider := strings.Replace(text, "Read", "Read Bash", 1)
+	ann.Claude.Write("deploy/SKILL.md", wider)
+	relay(ann, bob)
+	cat.Sync()
+	bob.Claude.Want("deploy/SKILL.md", text)
+	cat.Claude.Want("deploy/SKILL.md", wider)
+
+	// A hold ends by itself when its cause is taken back.
+	ann.MustRun("skills", "rollback", "deploy", "1")
+	relay(ann, bob)
+	wantCalm(t, bob)
+}
