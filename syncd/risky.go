@@ -104,6 +104,14 @@ func (e *Engine) weigh(name string) error {
 	return err
 }
 
+// mayStay reports whether a folder keeps what it has of a held skill: not if that is purged, or is another skill of its name.
+func (b *batch) mayStay(c *candidate, space *group.Space) (bool, error) {
+	if space.Purged(c.tree) || !c.entry.Personal || space == b.library.personal {
+		return !space.Purged(c.tree), nil
+	}
+	return space.Had(c.name, c.tree)
+}
+
 // visible returns the files of a skill that agents may have, or nil.
 func (e *Engine) visible(name string) skill.Tree {
 	head, space := e.library.get(name)

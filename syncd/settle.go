@@ -57,6 +57,12 @@ func (b *batch) settle(c *candidate) error {
 	b.unstray(c.dir)
 
 	current := agreed.Equal(c.tree)
+	if agreed != nil && !current && b.risks.Get(c.name) != nil {
+		if current, err = b.mayStay(c, space); err != nil {
+			return err
+		}
+		agreed = nil // if it may not, what may be shown takes its place
+	}
 	personal := en.Personal && !current || space == b.library.personal
 	if !c.tree.Equal(en.Base) || en.Rejected != nil || en.Personal != personal {
 		// The library has the folder's changes now, so the folder's tree is a base of both.
@@ -64,10 +70,10 @@ func (b *batch) settle(c *candidate) error {
 		en.Personal = personal
 		b.put(c.name, en, c.dir)
 	}
-	switch held := agreed != nil && b.risks.Get(c.name) != nil; {
-	case held && space.Purged(c.tree), current && b.mayLeave(c):
+	switch {
+	case current && b.mayLeave(c):
 		b.schedule(c.name, en, nil, space)
-	case current, held:
+	case current:
 	case c.snap.Linked && agreed == nil:
 		b.report(c.dir, c.dir, errors.New("the skill was removed, but this is a link and is left alone"))
 	case c.snap.Linked:
