@@ -66,7 +66,7 @@ func serve(source *atomic.Value) {
 			go func() {
 				warming.Lock()
 				defer warming.Unlock()
-				warm(req.Mount, req.Paths)
+				warm(req.Mount, req.Paths, req.Dirs)
 				debug.FreeOSMemory()
 			}()
 		}
@@ -107,20 +107,16 @@ func touch(path string) {
 	}
 }
 
-// warm does what an agent's scan will do, for the paths and the listings of their parents.
-func warm(mount string, paths []string) {
+// warm does what an agent's scan will do, for the paths and the listings of dirs.
+func warm(mount string, paths, dirs []string) {
 	if slices.Contains(paths, ".") {
 		paths = []string{"."}
 	}
-	parents := map[string]bool{}
 	for _, p := range paths {
 		visit(filepath.Join(mount, p))
-		if p != "." {
-			parents[filepath.Join(mount, filepath.Dir(p))] = true
-		}
 	}
-	for dir := range parents {
-		list(dir)
+	for _, dir := range dirs {
+		list(filepath.Join(mount, dir))
 	}
 }
 

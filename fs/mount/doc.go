@@ -12,6 +12,9 @@
 //   - The serving process must never enter its own mount: killed there, it
 //     can't die. A child process, the Helper, does that for it.
 //
+// Where the folder has nothing, a folder.Shelf shows through: read-only, unlisted,
+// and looked up again at every use, since no scan ever goes there.
+//
 // Only Linux has a mount. Elsewhere folders are served in plain mode.
 package mount
 

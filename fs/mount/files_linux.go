@@ -24,6 +24,11 @@ func (fs *fileSystem) Flush(_ <-chan struct{}, _ *fuse.FlushIn) fuse.Status { re
 
 // io opens a node's real file for one request, and calls fn without the lock.
 func (fs *fileSystem) io(id uint64, flags int, fn func(fd int) error) fuse.Status {
+	if flags&unix.O_ACCMODE != unix.O_RDONLY {
+		if status := fs.beforeWrite(id); !status.Ok() {
+			return status
+		}
+	}
 	var fd int
 	status := fs.with(id, func(n *node, handle int, st *unix.Stat_t) (err error) {
 		switch {
@@ -45,6 +50,9 @@ func (fs *fileSystem) io(id uint64, flags int, fn func(fd int) error) fuse.Statu
 }
 
 func (fs *fileSystem) Read(_ <-chan struct{}, in *fuse.ReadIn, buf []byte) (fuse.ReadResult, fuse.Status) {
+	if vn := fs.virtualNode(in.NodeId); vn != nil {
+		return vn.content.read(fs.shelf, vn.file.Hash, in)
+	}
 	var n int
 	status := fs.io(in.NodeId, unix.O_RDONLY, func(fd int) (err error) {
 		n, err = unix.Pread(fd, buf[:min(len(buf), int(in.Size))], int64(in.Offset))
@@ -67,6 +75,9 @@ func (fs *fileSystem) Write(_ <-chan struct{}, in *fuse.WriteIn, data []byte) (u
 }
 
 func (fs *fileSystem) Fsync(_ <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
+	if fs.virtualNode(in.NodeId) != nil {
+		return fuse.OK
+	}
 	return fs.io(in.NodeId, unix.O_RDONLY, unix.Fsync)
 }
 
@@ -81,6 +92,9 @@ func (fs *fileSystem) Fallocate(_ <-chan struct{}, in *fuse.FallocateIn) fuse.St
 }
 
 func (fs *fileSystem) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.LseekOut) fuse.Status {
+	if vn := fs.virtualNode(in.NodeId); vn != nil {
+		return fuse.ToStatus(vn.seek(in, out))
+	}
 	return fs.io(in.NodeId, unix.O_RDONLY, func(fd int) error {
 		offset, err := unix.Seek(fd, int64(in.Offset), int(in.Whence))
 		out.Offset = uint64(offset)
@@ -89,6 +103,9 @@ func (fs *fileSystem) Lseek(_ <-chan struct{}, in *fuse.LseekIn, out *fuse.Lseek
 }
 
 func (fs *fileSystem) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
+	if status, virtual := fs.ifVirtual(in.NodeId, func(n *node, vn *virtualNode) error { return fs.virtualAttr(n, vn, out) }); virtual {
+		return status
+	}
 	return fs.with(in.NodeId, func(n *node, _ int, st *unix.Stat_t) error {
 		fillAttr(&out.Attr, st)
 		out.SetTimeout(fs.attrTimeout(n, st))
@@ -101,6 +118,9 @@ func (fs *fileSystem) SetAttr(_ <-chan struct{}, in *fuse.SetAttrIn, out *fuse.A
 		if status := fs.io(in.NodeId, unix.O_WRONLY, func(fd int) error { return unix.Ftruncate(fd, int64(size)) }); !status.Ok() {
 			return status
 		}
+	}
+	if status, virtual := fs.ifVirtual(in.NodeId, func(n *node, vn *virtualNode) error { return fs.setVirtualAttr(n, vn, out) }); virtual {
+		return status
 	}
 	return fs.with(in.NodeId, func(n *node, fd int, st *unix.Stat_t) error {
 		if err := cmp.Or(setMode(fd, in), setOwner(fd, in), setTimes(fd, in), unix.Fstat(fd, st)); err != nil {

@@ -27,6 +27,7 @@ type request struct {
 	Op    op
 	Mount string
 	Paths []string
+	Dirs  []string // for opWarm to list, without going into them
 }
 
 type reply struct{ Paths []string }

@@ -54,7 +54,10 @@ func (h *Helper) Cover(f *folder.Folder, shelf folder.Shelf) (_ *Mount, err erro
 	m.changed.delay, m.changed.handle = refreshDelay, m.refresh
 	m.cold.delay, m.cold.handle, m.cold.quiet = warmDelay, m.warm, true
 	watched := func(dir string) bool { return !m.detached.Load() && f.Watched(dir) }
-	m.fs = &fileSystem{RawFileSystem: fuse.NewDefaultRawFileSystem(), tree: newTree(dir), watched: watched, shelf: shelf}
+	m.fs = &fileSystem{
+		RawFileSystem: fuse.NewDefaultRawFileSystem(), tree: newTree(dir), watched: watched,
+		shelf: shelf, categories: f.Categories(), remains: map[string]*remains{}, dropName: m.dropName,
+	}
 	if err := m.mount(); err != nil {
 		return nil, errors.Join(err, unix.Close(dir))
 	}
@@ -125,7 +128,7 @@ func (m *Mount) Mounted() bool { return !m.detached.Load() }
 // Writers implements folder.Overlay.
 func (m *Mount) Writers(paths []string) ([]string, error) {
 	m.fs.mu.Lock()
-	known := slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return m.fs.find(p) == nil })
+	known := slices.DeleteFunc(slices.Clone(paths), func(p string) bool { n := m.fs.find(p); return n == nil || m.fs.virtual[n] != nil })
 	m.fs.mu.Unlock()
 	if len(known) == 0 || !m.Mounted() {
 		return nil, nil
@@ -178,7 +181,15 @@ func (m *Mount) Warm() {
 
 func (m *Mount) warm(paths []string) {
 	paths = slices.DeleteFunc(paths, func(p string) bool { return p != "." && p[0] == '.' || !m.fs.watched(path.Dir(p)) })
-	if m.warming.Load() && m.Mounted() && len(paths) > 0 {
-		_, _ = m.helper.call(request{Op: opWarm, Mount: m.path, Paths: paths}) // a cold cache is only slower
+	if !m.warming.Load() || !m.Mounted() || len(paths) == 0 {
+		return
 	}
+	var dirs []string
+	for _, p := range paths {
+		dirs = append(dirs, path.Dir(p))
+	}
+	slices.Sort(dirs)
+	// The helper has no business in the virtual layer.
+	req := request{Op: opWarm, Mount: m.path, Paths: m.fs.onlyReal(paths), Dirs: m.fs.onlyReal(slices.Compact(dirs))}
+	_, _ = m.helper.call(req) // a cold cache is only slower
 }

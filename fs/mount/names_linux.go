@@ -23,7 +23,11 @@ type fileSystem struct {
 	*tree
 	watched  func(dir string) bool
 	settings *fuse.InitIn
-	shelf    folder.Shelf
+
+	shelf      folder.Shelf // may be nil
+	categories bool
+	remains    map[string]*remains // by path; guarded by mu
+	dropName   func(parent *node, name string)
 }
 
 func (fs *fileSystem) Init(server *fuse.Server) { fs.settings = server.KernelSettings() }
@@ -72,6 +76,9 @@ func (fs *fileSystem) with(id uint64, fn func(n *node, fd int, st *unix.Stat_t) 
 
 // enter runs create in a directory, and then tells the kernel of the name.
 func (fs *fileSystem) enter(id uint64, name string, out *fuse.EntryOut, create func(dir int) error) fuse.Status {
+	if status, _ := fs.ifVirtual(id, func(dir *node, _ *virtualNode) error { return fs.makeRoom(dir, name) }); !status.Ok() {
+		return status
+	}
 	return fs.with(id, func(parent *node, dir int, _ *unix.Stat_t) error {
 		if err := create(dir); err != nil {
 			return err
@@ -94,13 +101,18 @@ func (fs *fileSystem) lookup(parent *node, dir int, name string, out *fuse.Entry
 }
 
 func (fs *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
+	if status, virtual := fs.ifVirtual(in.NodeId, func(parent *node, _ *virtualNode) error { return fs.lookupVirtual(parent, name, out) }); virtual {
+		return status
+	}
 	return fs.with(in.NodeId, func(parent *node, dir int, _ *unix.Stat_t) error {
-		err := fs.lookup(parent, dir, name, out)
-		if errors.Is(err, unix.ENOENT) {
-			fs.detach(fs.child(parent, name))
-			return nil // an entry with no node lets the kernel cache the absence
+		if err := fs.lookup(parent, dir, name, out); !errors.Is(err, unix.ENOENT) {
+			return err
 		}
-		return err
+		if fs.holdsSkills(parent) {
+			return fs.lookupVirtual(parent, name, out)
+		}
+		fs.detach(fs.child(parent, name))
+		return nil // an entry with no node lets the kernel cache the absence
 	})
 }
 
@@ -124,6 +136,9 @@ func (fs *fileSystem) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, 
 
 // Tmpfile makes a node that has no name from the start.
 func (fs *fileSystem) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.CreateOut) fuse.Status {
+	if status := fs.beforeWrite(in.NodeId); !status.Ok() {
+		return status
+	}
 	return fs.with(in.NodeId, func(_ *node, dir int, st *unix.Stat_t) error {
 		fd, err := unix.Openat(dir, ".", int(in.Flags)&unix.O_EXCL|unix.O_TMPFILE|unix.O_RDWR|unix.O_CLOEXEC, in.Mode&0o7777)
 		if err != nil {
@@ -177,38 +192,18 @@ func (fs *fileSystem) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) f
 }
 
 func (fs *fileSystem) remove(id uint64, name string, flags int) fuse.Status {
-	return fs.with(id, func(parent *node, dir int, _ *unix.Stat_t) error {
-		return fs.displace(fs.child(parent, name), func() error { return unix.Unlinkat(dir, name, flags) })
-	})
-}
-
-func (fs *fileSystem) Rename(_ <-chan struct{}, in *fuse.RenameIn, oldName, newName string) fuse.Status {
-	return fs.with(in.NodeId, func(oldParent *node, oldDir int, _ *unix.Stat_t) error {
-		newParent := fs.nodes[in.Newdir]
-		newDir, _, err := fs.handle(newParent)
-		if err != nil {
-			return err
-		}
-		defer unix.Close(newDir)
-		moved, replaced := fs.child(oldParent, oldName), fs.child(newParent, newName)
-		rename := func() error { return unix.Renameat2(oldDir, oldName, newDir, newName, uint(in.Flags)) }
-		exchange := in.Flags&unix.RENAME_EXCHANGE != 0
-		if exchange {
-			err = rename()
-		} else {
-			err = fs.displace(replaced, rename)
-		}
-		if err != nil {
-			return err
-		}
-		fs.detach(moved)
-		fs.detach(replaced)
-		fs.attach(moved, newParent, newName)
-		if exchange {
-			fs.attach(replaced, oldParent, oldName)
-		}
-		return nil
-	})
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	n := fs.child(fs.nodes[id], name)
+	if fs.settle(n) {
+		return fuse.ToStatus(fs.removeVirtual(n))
+	}
+	dir, _, err := fs.handle(fs.nodes[id])
+	if err != nil {
+		return fuse.ToStatus(err)
+	}
+	defer unix.Close(dir)
+	return fuse.ToStatus(fs.displace(n, func() error { return unix.Unlinkat(dir, name, flags) }))
 }
 
 func (fs *fileSystem) Readlink(_ <-chan struct{}, in *fuse.InHeader) (target []byte, status fuse.Status) {
@@ -227,6 +222,9 @@ func (fs *fileSystem) OpenDir(_ <-chan struct{}, _ *fuse.OpenIn, _ *fuse.OpenOut
 
 // ReadDir passes the real directory's offsets on, so that it needs no state between requests.
 func (fs *fileSystem) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	if status, virtual := fs.ifVirtual(in.NodeId, func(n *node, vn *virtualNode) error { return fs.readVirtualDir(n, vn, in.Offset, out) }); virtual {
+		return status
+	}
 	return fs.io(in.NodeId, unix.O_RDONLY|unix.O_DIRECTORY, func(fd int) error {
 		if _, err := unix.Seek(fd, int64(in.Offset), unix.SEEK_SET); err != nil {
 			return err

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// node is a real inode that the kernel knows by id.
+// node is a real inode that the kernel knows by id, unless the tree has it among its virtual ones.
 type node struct {
 	id      uint64
 	inode   uint64
@@ -32,17 +32,21 @@ type entry struct {
 
 // tree is the nodes, and the real directory behind them. Its methods need mu to be held.
 type tree struct {
-	mu     sync.Mutex
-	dir    int
-	root   *node
-	nodes  map[uint64]*node
-	named  map[entry]*node // one map, since most directories hold too little to fill their own
-	lastID uint64
+	mu      sync.Mutex
+	dir     int
+	root    *node
+	nodes   map[uint64]*node
+	named   map[entry]*node        // one map, since most directories hold too little to fill their own
+	virtual map[*node]*virtualNode // apart, so that real nodes stay small
+	lastID  uint64
 }
 
 func newTree(dir int) *tree {
 	root := &node{id: fuse.FUSE_ROOT_ID, kind: unix.S_IFDIR}
-	return &tree{dir: dir, root: root, nodes: map[uint64]*node{root.id: root}, named: map[entry]*node{}, lastID: root.id}
+	return &tree{
+		dir: dir, root: root, lastID: root.id,
+		nodes: map[uint64]*node{root.id: root}, named: map[entry]*node{}, virtual: map[*node]*virtualNode{},
+	}
 }
 
 // path returns a node's path, or "" if it has none.
@@ -89,6 +93,8 @@ func (t *tree) openPath(p string, flags int) (int, error) {
 // ESTALE makes the kernel look the name up again.
 func (t *tree) handle(n *node) (fd int, st unix.Stat_t, err error) {
 	switch p := t.path(n); {
+	case t.settle(n):
+		err = unix.EROFS
 	case n != nil && n.kept != 0:
 		fd, err = unix.FcntlInt(uintptr(n.kept), unix.F_DUPFD_CLOEXEC, 0)
 	case p == "":
@@ -117,7 +123,7 @@ func (n *node) is(st *unix.Stat_t) bool { return n.inode == st.Ino && n.kind == 
 // learn records that the kernel is told of the inode at a name.
 func (t *tree) learn(parent *node, name string, st *unix.Stat_t) *node {
 	n := t.child(parent, name)
-	if n == nil || !n.is(st) {
+	if n == nil || t.settle(n) || !n.is(st) {
 		t.detach(n)
 		n = t.newNode(st)
 		t.attach(n, parent, name)
@@ -142,6 +148,7 @@ func (t *tree) forget(id, lookups uint64) {
 		t.detach(n)
 		n.release()
 		delete(t.nodes, id)
+		delete(t.virtual, n)
 	}
 }
 

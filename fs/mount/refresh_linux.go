@@ -17,6 +17,7 @@ func (m *Mount) Refresh(p string) { m.changed.add(p) }
 // alone that the kernel has right, as after a change through the mount:
 // dropping a directory's would take it from under the processes that work in it.
 func (m *Mount) refresh(paths []string) {
+	m.dropContents(paths)
 	if slices.Contains(paths, ".") {
 		paths = m.fs.allPaths()
 	}
@@ -24,7 +25,8 @@ func (m *Mount) refresh(paths []string) {
 	for _, p := range paths {
 		m.fs.mu.Lock()
 		n, parent := m.fs.find(p), m.fs.parentOf(p)
-		right := n != nil && m.fs.current(n) || n == nil && (parent == nil || !m.fs.exists(p))
+		// The kernel remembers no virtual name, nor the absence of one.
+		right := m.fs.settle(n) || n != nil && m.fs.current(n) || n == nil && (parent == nil || !m.fs.exists(p))
 		if !right {
 			m.fs.detach(n)
 		}
@@ -40,6 +42,26 @@ func (m *Mount) refresh(paths []string) {
 		if n != nil {
 			m.invalidate(n)
 		}
+	}
+}
+
+// dropContents makes open virtual files of these skills ask the shelf again, which no longer has what was purged.
+func (m *Mount) dropContents(paths []string) {
+	skills := map[string]bool{}
+	for _, p := range paths {
+		skills[path.Base(p)] = true
+	}
+	contents := map[*node]*content{}
+	m.fs.mu.Lock()
+	for n, vn := range m.fs.virtual {
+		if vn.content != nil && (skills[vn.skill] || skills["."]) {
+			contents[n] = vn.content
+		}
+	}
+	m.fs.mu.Unlock()
+	for n, c := range contents {
+		c.release()
+		m.notify(func() fuse.Status { return m.server.InodeNotify(n.id, 0, 0) })
 	}
 }
 
@@ -87,10 +109,23 @@ func (m *Mount) invalidateName(p string) {
 	parent := m.fs.parentOf(p)
 	m.fs.mu.Unlock()
 	if parent != nil { // the kernel may wait for a request in progress, so the lock is not held
-		m.notify(func() fuse.Status { return m.server.EntryNotify(parent.id, path.Base(p)) })
+		m.dropName(parent, path.Base(p))
 		m.invalidate(parent)
 	}
 	m.cold.add(p)
+}
+
+func (m *Mount) dropName(parent *node, name string) {
+	m.notify(func() fuse.Status { return m.server.EntryNotify(parent.id, name) })
+}
+
+// onlyReal drops the paths at which the real folder has nothing. It takes the lock for each, since they may be many.
+func (t *tree) onlyReal(paths []string) []string {
+	return slices.DeleteFunc(paths, func(p string) bool {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		return !t.exists(p)
+	})
 }
 
 // allPaths returns every name that the kernel knows, or may know to be absent.

@@ -8,10 +8,16 @@ import (
 // Extended attributes belong to the real files, and are never synced.
 
 func (fs *fileSystem) GetXAttr(_ <-chan struct{}, in *fuse.InHeader, name string, dest []byte) (uint32, fuse.Status) {
+	if fs.virtualNode(in.NodeId) != nil {
+		return 0, fuse.ENOATTR
+	}
 	return fs.readXAttr(in.NodeId, dest, func(path string, dest []byte) (int, error) { return unix.Getxattr(path, name, dest) })
 }
 
 func (fs *fileSystem) ListXAttr(_ <-chan struct{}, in *fuse.InHeader, dest []byte) (uint32, fuse.Status) {
+	if fs.virtualNode(in.NodeId) != nil {
+		return 0, fuse.OK
+	}
 	return fs.readXAttr(in.NodeId, dest, unix.Listxattr)
 }
 
