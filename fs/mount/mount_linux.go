@@ -140,6 +140,14 @@ func (m *Mount) Writers(paths []string) ([]string, error) {
 func (m *Mount) Replace(p string, change func() error) error {
 	m.fs.mu.Lock()
 	n := m.fs.find(p)
+	if m.fs.settle(n) {
+		// The kernel asks about the name anyway. Dropping it would take it from under a shell that pins its own directory.
+		parent, err := n.parent, change()
+		m.fs.mu.Unlock()
+		m.invalidate(parent)
+		m.cold.add(p)
+		return err
+	}
 	err := m.fs.displace(n, change)
 	if n != nil && n.parent == nil {
 		n.successor = &p

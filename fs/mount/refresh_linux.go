@@ -39,9 +39,7 @@ func (m *Mount) refresh(paths []string) {
 		m.cold.add(p)
 	}
 	for n := range stale {
-		if n != nil {
-			m.invalidate(n)
-		}
+		m.invalidate(n)
 	}
 }
 
@@ -86,6 +84,9 @@ func (m *Mount) silence() {
 // are left for the kernel to drop when it sees a new mtime or size, because
 // dropping them here would wait for its readers and writers.
 func (m *Mount) invalidate(n *node) {
+	if n == nil {
+		return
+	}
 	offset := int64(-1)
 	if n.kind == unix.S_IFDIR {
 		offset = 0
