@@ -113,7 +113,7 @@ func TestAnUnlistedSkillIsReadOnlyUntilPinned(t *testing.T) {
 
 	m.Sh(m.Codex, "cd tool/scripts; skillclaw skills pin tool; echo more >> run.sh")
 	m.Claude.Await("tool/scripts/run.sh", "#!/bin/sh\necho ran\nmore\n")
-	wantCatalog(t, m.Codex, "first", "second", "tool", "skill-finder")
+	wantCatalog(t, m.Codex, "first", "second", "tool")
 
 	m.MustRun("skills", "unpin", "tool")
 	awaitUnlisted(t, m.Codex, "tool")
