@@ -146,6 +146,9 @@ func (c Contents) large(hash skill.Hash) ([]byte, error) {
 	return data, err
 }
 
+// Release gives back the memory that reading has taken.
+func (c Contents) Release() { c.db.Release() }
+
 // Put stores contents durably. Each must be filed under its own hash.
 func (c Contents) Put(contents map[skill.Hash][]byte) error {
 	small := make(map[skill.Hash][]byte, len(contents))

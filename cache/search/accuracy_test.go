@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"skillclaw/fs/skill"
+	"skillclaw/platform/config"
+	"skillclaw/platform/llm"
 )
 
 // corpus is the real skills. Of those that share a name, it has the last.
@@ -82,5 +84,57 @@ func TestAccuracy(t *testing.T) {
 				t.Errorf("the right skill is in the top five for %.1f%% of queries, want 90%%", 100*got)
 			}
 		})
+	}
+}
+
+func TestAccuracyInLongPrompts(t *testing.T) {
+	x := corpus(t).index(t)
+	for name, frame := range framings {
+		t.Run(name, func(t *testing.T) {
+			if got := accuracy(t, "tuning.tsv", func(query string) []Hit { return find(t, x, frame(query)) }); got < 0.85 {
+				t.Errorf("the right skill is in the top five for %.1f%% of queries", 100*got)
+			}
+		})
+	}
+}
+
+func TestChatterMatchesNothingStrongly(t *testing.T) {
+	for name, library := range map[string]func(*testing.T) *shelf{"corpus": corpus, "chinese": chineseSkills} {
+		t.Run(name, func(t *testing.T) {
+			x := library(t).index(t)
+			for _, row := range table(t, "chatter.tsv") {
+				for _, h := range find(t, x, row[0]) {
+					if h.Strong {
+						t.Errorf("%q matches %s", row[0], h.Name)
+					}
+				}
+			}
+		})
+	}
+}
+
+// TestAccuracyWithAModel needs a real one, so it is run by hand; docs/search.md says how.
+func TestAccuracyWithAModel(t *testing.T) {
+	base, name, ok := strings.Cut(os.Getenv("SKILLCLAW_TEST_EMBEDDINGS"), " ")
+	if !ok {
+		t.Skip("SKILLCLAW_TEST_EMBEDDINGS is not set")
+	}
+	provider, err := llm.Open(config.LLM{APIBase: base, ModelID: name}, config.OpenRouter{}, nil)
+	check(t, err)
+	s, model := open(t, corpus(t), t.TempDir()), Model{name, provider.Embed}
+	job, err := withIndex(t.Context(), s, func(x *Index) (*embedding, error) { return s.embedLibrary(x, model) })
+	check(t, err)
+	<-job.done
+	for _, file := range []string{"tuning.tsv", "heldout.tsv"} {
+		got := accuracy(t, file, func(query string) []Hit {
+			hits, note, err := s.SearchWith(t.Context(), model, query, 5)
+			if check(t, err); note != "" {
+				t.Fatal(note)
+			}
+			return hits
+		})
+		if got < 0.9 {
+			t.Errorf("%s: the right skill is in the top five for %.1f%% of queries, want 90%%", file, 100*got)
+		}
 	}
 }

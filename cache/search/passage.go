@@ -18,8 +18,9 @@ type passage struct {
 }
 
 const (
-	shortQuery = 24   // words, up to which all count alike
-	background = 0.02 // the weight of the rest of a long query
+	shortQuery    = 24  // words, up to which all count alike
+	longParagraph = 80  // words, past which it is more than a task
+	prominent     = 0.3 // the least weight of a passage that may be the task
 )
 
 // passages splits a query, and weighs each part by how likely it is to state the task. In a long
@@ -27,40 +28,45 @@ const (
 func passages(query string) []passage {
 	all := split(clip(unframed(query)))
 	var prose []*passage
-	total := 0
+	total, byParagraph := 0, map[int]int{}
 	for i := range all {
+		byParagraph[all[i].paragraph] += all[i].length
 		if total += all[i].length; !all[i].pasted {
 			prose = append(prose, &all[i])
 		}
 	}
 	for i := range all {
-		if all[i].weight = background; total <= shortQuery {
+		// The rest counts for a few words in all, however long it is.
+		if all[i].weight = 6 / float64(total); total <= shortQuery {
 			all[i].weight = 1
 		} else if prose == nil {
 			prose = append(prose, &all[i]) // nothing but a paste, whose first line is its subject
 		}
 	}
 	if len(prose) > 0 && !addressesModel.MatchString(prose[0].text) {
-		fade(prose, 0.6)
+		fade(prose, 0.6, byParagraph)
 	}
 	slices.Reverse(prose)
-	fade(prose, 1)
+	fade(prose, 1, byParagraph)
 	return all
 }
 
 var addressesModel = regexp.MustCompile(`(?i)^\W*(you are|you're|system\b|你是)`)
 
 // fade gives the first passage a weight, and each later one less.
-func fade(passages []*passage, weight float64) {
-	const halfLife, fewest = 16, 3 // words; a closing "Any ideas?" is too short to be the task
+func fade(passages []*passage, weight float64, byParagraph map[int]int) {
+	const fewest = 3 // words; a closing "Any ideas?" is too short to be the task
 	seen := 0
 	for i, p := range passages {
 		if seen >= fewest && p.paragraph != passages[i-1].paragraph {
-			weight /= 3
+			weight /= 5
 		}
 		p.weight = max(p.weight, weight)
+		halfLife := 24.0 // words
+		if seen += p.length; seen >= fewest && byParagraph[p.paragraph] > longParagraph {
+			halfLife = 3
+		}
 		weight *= math.Exp2(-float64(p.length) / halfLife)
-		seen += p.length
 	}
 }
 

@@ -3,21 +3,23 @@ package search
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 )
 
 // query is what to look for.
 type query struct {
-	terms []term
-	name  string // the whole query, if it could be a skill's name
+	terms  []term
+	skills int    // in the library
+	name   string // the whole query, if it could be a skill's name
 }
 
 type term struct {
 	text   string
 	weight float64
-	own    bool    // it is a word of the query, and not derived from one
-	rarity float64 // BM25's idf, known once the term has been scored
+	own    bool    // it is a word of the task, and not derived from one
+	rarity float64 // known once the term has been scored
 }
 
 // What a term counts for, beside a word of the query.
@@ -31,6 +33,7 @@ const (
 const mostTerms = 64
 
 func (x *Index) parse(text string) (q query) {
+	q.skills = len(x.ids)
 	found := map[string]term{}
 	add := func(text string, weight float64, own bool) {
 		if text != "" {
@@ -48,11 +51,11 @@ func (x *Index) parse(text string) (q query) {
 				if i == 1 {
 					weight *= partWeight
 				}
-				add(t, weight, i == 0 && characters != 1)
+				add(t, weight, i == 0 && characters != 1 && p.weight >= prominent)
 				add(opening(t), weight*openingWeight, false)
 			}
 			// One writes "web socket" and another "websocket".
-			if previous != "" && characters == 0 && p.weight > background {
+			if previous != "" && characters == 0 && p.weight >= prominent {
 				add(stem(previous+word), p.weight*partWeight, false)
 			}
 			previous = word
@@ -69,9 +72,10 @@ func (x *Index) parse(text string) (q query) {
 	return q
 }
 
-// coveredBy reports whether a text has two of the query's words, and a good share of what is rare in it.
+// coveredBy reports whether a text shares enough with the task: two words or more, which together
+// are rare enough to single out a skill, and are either a fair part of the task or many and twice that rare.
 func (q query) coveredBy(text string) bool {
-	const share = 0.35
+	const fairPart = 0.3
 	has := map[string]bool{}
 	for word := range words(text) {
 		for _, t := range terms(word) {
@@ -81,19 +85,22 @@ func (q query) coveredBy(text string) bool {
 	var shared int
 	var covered, total float64
 	for _, t := range q.terms {
-		if !t.own {
-			continue
+		switch {
+		case !t.own:
+		case has[t.text]:
+			shared, covered, total = shared+1, covered+t.rarity, total+t.rarity
+		case unspacedLength(t.text) > 0:
+			total += t.rarity / 3 // most pairs of characters are not words
+		default:
+			total += t.rarity
 		}
-		worth := t.weight * t.rarity
-		if has[t.text] {
-			covered += worth
-			if t.weight > 0.25 {
-				shared++
-			}
-		} else if unspacedLength(t.text) > 0 {
-			worth /= 3 // most pairs of characters are not words
-		}
-		total += worth
 	}
-	return shared >= 2 && covered >= share*total
+	unique := rarity(1, q.skills)
+	return shared >= 2 && covered >= unique && (covered >= fairPart*total || shared >= 4 && covered >= 2*unique)
+}
+
+// rarity is BM25's idf, for a term that some of all the skills have. One that none has is no rarer than one that one has.
+func rarity(some, all int) float64 {
+	some = max(some, 1)
+	return math.Log(1 + (float64(all-some)+0.5)/(float64(some)+0.5))
 }

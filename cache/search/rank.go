@@ -41,17 +41,10 @@ func (x *Index) score(q query) []float32 {
 				}
 			}
 		}
-		q.terms[i].rarity = math.Log(1 + (float64(len(x.ids)-len(found))+0.5)/(float64(len(found))+0.5))
+		q.terms[i].rarity = rarity(len(found), len(x.ids))
 		unit := float32(t.weight * q.terms[i].rarity / math.MaxUint8)
 		for _, e := range found {
 			scores[e.id] += unit * float32(e.weight)
-		}
-	}
-	if q.name != "" {
-		for id, doc := range x.docs {
-			if strings.EqualFold(doc.Name, q.name) {
-				scores[id] = slices.Max(scores) + 1
-			}
 		}
 	}
 	return scores
@@ -83,7 +76,15 @@ func (x *Index) best(scores []float32, limit int) []int {
 	return ids
 }
 
+// hits returns the best by the scores, after any skill that the query names.
 func (x *Index) hits(q query, scores []float32, limit int) ([]Hit, error) {
+	if q.name != "" {
+		for id, doc := range x.docs {
+			if strings.EqualFold(doc.Name, q.name) {
+				scores[id] = slices.Max(scores) + 1
+			}
+		}
+	}
 	var hits []Hit
 	for _, id := range x.best(scores, max(limit, 0)) {
 		doc := x.docs[id]

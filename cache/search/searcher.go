@@ -2,6 +2,8 @@ package search
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"log/slog"
 	"os"
 	"sync"
@@ -12,14 +14,10 @@ import (
 
 // Library is where a Searcher gets its skills. It is called by one goroutine at a time.
 type Library interface {
-	// Docs returns the skills, and whether they may differ from those of the last call.
-	Docs(ctx context.Context) (docs []Doc, blobs skill.Blobs, changed bool, err error)
-}
-
-// Result is the answer to a search.
-type Result struct {
-	Hits []Hit
-	Note string // why embeddings were not used, though they were asked for
+	// Docs returns the skills and their contents. With ifChanged it may return nil for both, if nothing has changed since the last call.
+	Docs(ctx context.Context, ifChanged bool) ([]Doc, skill.Blobs, error)
+	// Private reports whether one of the skills that Docs last returned must not be sent to a model.
+	Private(ctx context.Context, name string) (bool, error)
 }
 
 const (
@@ -39,11 +37,12 @@ type Searcher struct {
 	stop  context.CancelFunc
 	tasks sync.WaitGroup
 
-	turn    chan struct{} // a lock on what follows, for which a caller can stop waiting
-	index   *Index        // nil while idle
-	current bool          // the index has all of the library's last answer
-	unsaved int
-	idle    *time.Timer
+	turn      chan struct{} // a lock on what follows, for which a caller can stop waiting
+	index     *Index        // nil while idle
+	current   bool          // the index has all of the library's last answer
+	unsaved   int
+	embedding *embedding // the latest; nil while idle
+	idle      *time.Timer
 }
 
 // New returns a Searcher that keeps its files in dir. Whoever purges a skill must remove dir afterwards.
@@ -55,7 +54,7 @@ func New(library Library, dir string, log *slog.Logger) *Searcher {
 }
 
 // Search ranks the library by words. If ctx ends first, the index is still built for the next search.
-func (s *Searcher) Search(ctx context.Context, query string, limit int) (hits []Hit, err error) {
+func (s *Searcher) Search(ctx context.Context, query string, limit int) ([]Hit, error) {
 	return withIndex(ctx, s, func(x *Index) ([]Hit, error) { return x.Search(query, limit) })
 }
 
@@ -92,8 +91,11 @@ func (s *Searcher) refresh() error {
 	// The folder is made before the library is read, and never after. So if a purge
 	// comes in between and removes it, what was read can't be saved.
 	_ = os.Mkdir(s.dir, 0o700)
-	docs, blobs, changed, err := s.library.Docs(s.ctx)
-	if err != nil || s.current && !changed {
+	docs, blobs, err := s.library.Docs(s.ctx, s.current)
+	if err != nil {
+		s.current = false
+	}
+	if err != nil || blobs == nil {
 		return err
 	}
 	if s.index == nil {
@@ -110,7 +112,7 @@ func (s *Searcher) refresh() error {
 
 // saved logs a failure to save, which costs only time.
 func (s *Searcher) saved(err error) {
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.log.Warn("the search index was not saved", "error", err)
 	}
 }
@@ -118,6 +120,12 @@ func (s *Searcher) saved(err error) {
 func (s *Searcher) drop() {
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
+	s.stopEmbedding()
+	if s.index != nil {
+		if mapped, ok := s.index.blobs.(interface{ Release() }); ok {
+			mapped.Release() // indexing has read every page of the cache
+		}
+	}
 	s.index, s.current, s.unsaved = nil, false, 0
 }
 

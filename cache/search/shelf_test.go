@@ -19,6 +19,7 @@ type shelf struct {
 	blobs   map[skill.Hash][]byte
 	changed bool
 	reads   int
+	private string
 }
 
 func newShelf() *shelf { return &shelf{docs: map[string]Doc{}, blobs: map[skill.Hash][]byte{}} }
@@ -50,15 +51,20 @@ func (s *shelf) Blob(hash skill.Hash) ([]byte, error) {
 	return s.blobs[hash], nil
 }
 
-func (s *shelf) Docs(context.Context) (docs []Doc, _ skill.Blobs, changed bool, _ error) {
+func (s *shelf) Docs(_ context.Context, ifChanged bool) ([]Doc, skill.Blobs, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	changed, s.changed = s.changed, false
-	return slices.SortedFunc(maps.Values(s.docs), func(a, b Doc) int { return strings.Compare(a.Name, b.Name) }), s, changed, nil
+	if ifChanged && !s.changed {
+		return nil, nil, nil
+	}
+	s.changed = false
+	return slices.SortedFunc(maps.Values(s.docs), func(a, b Doc) int { return strings.Compare(a.Name, b.Name) }), s, nil
 }
 
+func (s *shelf) Private(_ context.Context, name string) (bool, error) { return name == s.private, nil }
+
 func (s *shelf) update(t testing.TB, x *Index) (read int) {
-	docs, _, _, _ := s.Docs(t.Context())
+	docs, _, _ := s.Docs(t.Context(), false)
 	read, err := x.Update(t.Context(), docs, s)
 	check(t, err)
 	return read

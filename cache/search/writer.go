@@ -41,7 +41,7 @@ var (
 	nameField        = field{weight: 4, usual: 20, dilution: 0.3, openings: true}
 	descriptionField = field{weight: 2, usual: 200, dilution: 0.5, openings: true}
 	categoryField    = field{weight: 1, usual: 20}
-	bodyField        = field{weight: 0.4, usual: 5000, dilution: 0.6}
+	bodyField        = field{weight: 0.25, usual: 5000, dilution: 0.6}
 )
 
 // saturation is the weighted count at which a term gives half of what it can: BM25's k1.

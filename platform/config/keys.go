@@ -56,6 +56,8 @@ type Skills struct {
 	RetrievalMode string `yaml:"retrieval_mode" oneof:"template embedding"`
 	TopK          int    `yaml:"top_k"`
 	PublicRoot    string `yaml:"public_root"` // as the agent sees it, perhaps in a container, so never resolved
+
+	Embedding Embedding `yaml:"embedding"`
 }
 
 // Store is the address of a space's storage. Backend is empty when there is none.

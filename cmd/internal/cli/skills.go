@@ -27,7 +27,7 @@ func skillsCommand() *cobra.Command {
 		rollbackCommand(), resolveCommand(), removeCommand(), restoreCommand(), privateCommand(), acceptCommand(),
 		pinCommand(), unpinCommand(), unusedCommand(),
 		pushCommand(), publishCommand(), purgeCommand(),
-		searchCommand(),
+		searchCommand(), missedCommand(),
 		syncCommand("pull", "Bring the group's changes into the folders now"),
 		syncCommand("sync", "Rescan the folders and exchange changes with the group now"),
 	)

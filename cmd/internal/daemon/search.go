@@ -2,19 +2,22 @@ package daemon
 
 import (
 	"context"
-	"slices"
-	"strings"
-	"sync/atomic"
+	"errors"
+	"fmt"
 
 	"skillclaw/cache"
 	"skillclaw/cache/search"
 	"skillclaw/cmd/internal/control"
-	"skillclaw/fs/skill"
+	"skillclaw/platform/config"
+	"skillclaw/platform/llm"
 	"skillclaw/syncd"
 )
 
-// Search is the call behind `skills search`.
-const Search control.Method[Query, Found] = "search"
+// The calls that search the library.
+const (
+	Search control.Method[Query, Found] = "search"
+	Missed control.Method[none, Misses] = "missed"
+)
 
 // Query asks for the skills that suit a task.
 type Query struct {
@@ -25,7 +28,7 @@ type Query struct {
 // Found answers a Query.
 type Found struct {
 	Hits []Hit
-	Note string // why embeddings were not used
+	Note string // why embeddings were not used, though they are configured
 }
 
 // Hit is a skill that a search found.
@@ -37,15 +40,14 @@ type Hit struct {
 // searcher is the daemon's search.
 type searcher struct {
 	*search.Searcher
-	engine   func() *syncd.Engine
-	snapshot atomic.Pointer[syncd.Snapshot] // the last that the Searcher was given
+	library *searched
 }
 
 func (d *Daemon) openSearch() {
-	d.searcher = &searcher{engine: d.engine.Load}
-	d.searcher.snapshot.Store(&syncd.Snapshot{})
-	d.searcher.Searcher = search.New(d.searcher, cache.DerivedDir(d.opts.Home), d.log)
+	library := &searched{engine: d.engine.Load}
+	d.searcher = &searcher{search.New(library, cache.DerivedDir(d.opts.Home), d.log), library}
 	Search.Handle(d.server, d.find)
+	Missed.Handle(d.server, d.missed)
 }
 
 // search returns the library's best skills for a few words or a whole prompt. The first call after
@@ -55,39 +57,51 @@ func (d *Daemon) search(ctx context.Context, query string, limit int) ([]Hit, er
 	return found.Hits, err
 }
 
-func (d *Daemon) find(ctx context.Context, q Query) (Found, error) {
-	hits, err := d.searcher.Search(ctx, q.Text, q.Limit)
-	return Found{Hits: d.searcher.describe(hits)}, err
+func (d *Daemon) find(ctx context.Context, q Query) (found Found, err error) {
+	var hits []search.Hit
+	model, cause := d.embeddingModel()
+	if model != nil {
+		hits, found.Note, err = d.searcher.SearchWith(ctx, *model, q.Text, q.Limit)
+	} else {
+		hits, err = d.searcher.Search(ctx, q.Text, q.Limit)
+	}
+	if cause != nil {
+		found.Note = "ranked by words alone: " + cause.Error()
+	}
+	found.Hits = d.searcher.library.describe(hits)
+	return found, err
 }
 
-// Docs implements search.Library.
-func (s *searcher) Docs(ctx context.Context) (docs []search.Doc, blobs skill.Blobs, changed bool, err error) {
-	last := s.snapshot.Load()
-	now, err := s.engine().Snapshot(ctx, last.Revision)
-	if err != nil {
-		return nil, nil, false, err
+// embeddingModel returns nil unless embeddings are turned on. The configuration
+// is read afresh, and again for each request, so that turning them off stops the sending.
+func (d *Daemon) embeddingModel() (*search.Model, error) {
+	provider, err := openEmbeddings(d.opts.Home)
+	if provider == nil {
+		return nil, err
 	}
-	if changed = now.Revision != last.Revision; changed {
-		s.snapshot.Store(&now)
-	}
-	for _, one := range s.snapshot.Load().Skills {
-		docs = append(docs, search.Doc{Name: one.Name, Category: one.Category, Hash: one.Files.Get(skill.Entrypoint).Hash})
-	}
-	return docs, now.Blobs, changed, nil
+	id := func(p *llm.Provider) string { return p.Model + " at " + p.Base.Host + p.Base.Path }
+	return &search.Model{ID: id(provider), Embed: func(ctx context.Context, texts []string) ([][]float32, error) {
+		now, _ := openEmbeddings(d.opts.Home)
+		if now == nil || id(now) != id(provider) {
+			return nil, errors.New("skills.embedding has just changed")
+		}
+		return now.Embed(ctx, texts)
+	}}, nil
 }
 
-func (s *searcher) describe(hits []search.Hit) []Hit {
-	skills, described := s.snapshot.Load().Skills, []Hit{}
-	for _, h := range hits {
-		i, ok := slices.BinarySearchFunc(skills, h.Name, func(s syncd.Skill, name string) int { return strings.Compare(s.Name, name) })
-		if !ok {
-			continue
-		}
-		l := syncd.Listing{Name: h.Name, Description: h.Description, Version: skills[i].Version, Space: "group", Category: skills[i].Category}
-		if skills[i].Personal {
-			l.Space = "personal"
-		}
-		described = append(described, Hit{l, h.Strong})
+func openEmbeddings(home string) (*llm.Provider, error) {
+	cfg, _ := config.Load(home) // a faulty one must not hide the library
+	switch {
+	case cfg.Skills.RetrievalMode != "embedding":
+		return nil, nil
+	case cfg.Skills.Embedding.Model == "":
+		return nil, errors.New("skills.retrieval_mode is embedding, but skills.embedding.model is not set")
 	}
-	return described
+	provider, err := llm.Open(cfg.EmbeddingLLM(), cfg.OpenRouter, nil)
+	if errors.Is(err, llm.ErrNoProvider) {
+		return nil, errors.New("neither skills.embedding.api_base nor llm.api_base is set")
+	} else if err != nil {
+		return nil, fmt.Errorf("skills.embedding: %w", err)
+	}
+	return provider, nil
 }
