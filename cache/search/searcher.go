@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -49,7 +50,11 @@ type Searcher struct {
 func New(library Library, dir string, log *slog.Logger) *Searcher {
 	s := &Searcher{library: library, dir: dir, log: log, turn: make(chan struct{}, 1)}
 	s.ctx, s.stop = context.WithCancel(context.Background())
-	s.idle = time.AfterFunc(idleAfter, s.drop)
+	s.idle = time.AfterFunc(idleAfter, func() {
+		s.drop()
+		debug.FreeOSMemory() // an idle process would not collect it for minutes
+	})
+	s.idle.Stop()
 	return s
 }
 

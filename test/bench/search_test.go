@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"skillclaw/cache/search"
 	"skillclaw/fs/skill"
@@ -65,7 +66,8 @@ func BenchmarkSearch(b *testing.B) {
 }
 
 // BenchmarkSearchCommand reports the time of `skills search` at 10,000 skills: the first ever, a later one, and
-// one with no daemon. The baseline is `skills show` in the same state.
+// one with no daemon. The baseline is `skills show` in the same state. It also reports the
+// resident memory a minute after the last search, against that before the first.
 func BenchmarkSearchCommand(b *testing.B) {
 	const skills = 10_000
 	m := rig.NewMachine(b, "alice", "claude")
@@ -73,6 +75,7 @@ func BenchmarkSearchCommand(b *testing.B) {
 	m.Mount(rig.Plain)
 	wantSkills(b, m, skills)
 	awaitIdle(b)
+	before := daemonUsage(b)
 	measure := func(name string, times int) {
 		var find, show []float64
 		for range times {
@@ -87,6 +90,8 @@ func BenchmarkSearchCommand(b *testing.B) {
 	}
 	measure("first", 1)
 	measure("warm", 11)
+	time.Sleep(65 * time.Second) // for the index to be dropped
+	report(b, "rested", "MB", float64(daemonUsage(b).rss)/1e6, float64(before.rss)/1e6)
 	m.Stop()
 	measure("alone", 3)
 }
