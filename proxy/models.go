@@ -28,8 +28,12 @@ func (p *Proxy) models(w http.ResponseWriter, r *http.Request) {
 	ask.URL.Path, ask.URL.RawPath = "/v1/models", ""
 	ask.Header.Del("Accept-Encoding")
 	to := p.upstream(ask, endpoint{})
-	to.translated = isAnthropics(r) && to.Mode != string(wire.Messages) // so that its login is not passed on
+	to.translated = isAnthropics(r) && to.Mode != string(wire.Messages) // as its other requests are
 	to.withKey = to.withKey || to.translated
+	onlyServed := !strings.HasSuffix(r.URL.Path, "/models")
+	if onlyServed {
+		to.useOwnKey()
+	}
 
 	list := []byte(`{"object":"list","data":[]}`)
 	if res, err := to.fetch(ask); err == nil {
@@ -46,7 +50,7 @@ func (p *Proxy) models(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	entry := p.servedEntry(list)
-	if !strings.HasSuffix(r.URL.Path, "/models") {
+	if onlyServed {
 		list = entry
 	} else if !bytes.Contains(list, []byte(gjson.GetBytes(entry, "id").Raw)) {
 		list, _ = sjson.SetRawBytes(list, "data.-1", entry) // it is an array

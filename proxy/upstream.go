@@ -26,7 +26,7 @@ type upstream struct {
 func (p *Proxy) upstream(r *http.Request, e endpoint) *upstream {
 	to := &upstream{Provider: p.opts.Provider, protocol: e.protocol, configured: p.opts.Provider != nil}
 	for _, name := range loginHeaders {
-		if value := credential(r.Header, name); value != "" && value != placeholder && !p.isKey(value) {
+		if value := credential(r.Header, name); value != "" && value != placeholder && !p.isKey(value) && to.mayGet(value) {
 			to.login = append(to.login, name)
 		}
 	}
@@ -45,6 +45,19 @@ func (p *Proxy) upstream(r *http.Request, e endpoint) *upstream {
 	}
 	return to
 }
+
+// mayGet keeps an Anthropic login from other vendors. Claude Code sends it on every path, and a running one outlives a change of provider.
+func (to *upstream) mayGet(login string) bool {
+	if !to.configured || !strings.HasPrefix(login, anthropicKey) || to.Name == "anthropic" || to.Base.Host == "api.anthropic.com" {
+		return true
+	}
+	_, known := llm.FindPreset(to.Name)
+	maybeGateway := !known || to.Name == llm.Custom
+	return maybeGateway && (to.Mode == string(wire.Messages) || to.protocol == wire.Chat)
+}
+
+// useOwnKey is for a model that the proxy chose. The client's login is not for its server, even if that needs no key.
+func (to *upstream) useOwnKey() { to.login, to.withKey = nil, true }
 
 func isAnthropics(r *http.Request) bool {
 	return strings.HasPrefix(r.URL.Path, "/api/") || strings.HasPrefix(r.Header.Get("User-Agent"), "claude-") ||
@@ -71,7 +84,7 @@ func (to *upstream) chooseModel(b *body, served string) error {
 	case to.Model == "":
 		return errNoModel
 	}
-	to.withKey = true
+	to.useOwnKey()
 	return b.setModel(to.Model)
 }
 
@@ -113,7 +126,7 @@ func (to *upstream) authorize(h http.Header) {
 		for _, name := range to.login {
 			h.Del(name)
 		}
-		if speaks = string(wire.Chat); own != "" && !strings.HasPrefix(own, anthropicKey) { // which is for nobody else
+		if speaks = string(wire.Chat); own != "" {
 			h.Set("Authorization", "Bearer "+own)
 		}
 	case to.protocol == "":

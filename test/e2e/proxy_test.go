@@ -286,3 +286,33 @@ func TestAnAgentIsPointedBackAfterStopAndAfterACrash(t *testing.T) { // X12
 	p.Stop()
 	p.Home.Want(".claude/settings.json", "{broken")
 }
+
+func TestALoginGoesOnlyToTheServerThatItIsFor(t *testing.T) { // X3
+	t.Parallel()
+	url, requests := upstream(t, answering(chatReply))
+	p := startProxied(t, "llm.api_base", url+"/v1", "llm.api_key", "")
+	for _, c := range []struct{ method, path, model, login, want string }{
+		{"POST", "/v1/chat/completions", "skillclaw-model", "sk-mine", ""},
+		{"POST", "/v1/responses", "gpt-5", "sk-mine", ""},
+		{"GET", "/v1/models/skillclaw-model", "", "sk-mine", ""},
+		{"POST", "/v1/messages", "other", "sk-ant-mine", ""},
+		{"GET", "/api/oauth/profile", "", "sk-ant-mine", ""},
+		{"POST", "/v1/files", "", "sk-ant-mine", ""},
+		{"GET", "/v1/models", "", "sk-ant-mine", ""},
+		{"POST", "/v1/messages", "other", "sk-mine", "Bearer sk-mine"},
+		{"GET", "/api/tags", "", "sk-mine", "Bearer sk-mine"},
+	} {
+		body := fmt.Sprintf(`{"model":%q,"input":"Hello","messages":[{"role":"user","content":"Hello"}]}`, c.model)
+		_, reply := fetch(t, c.method, p.url+c.path, body, "Authorization", "Bearer "+c.login)
+		if len(requests) == 0 {
+			t.Fatal(c, "was not passed on:", reply)
+		}
+		wantEqual(t, fmt.Sprint(c), (<-requests).Header.Get("Authorization"), c.want)
+	}
+
+	// Another vendor's server is not Anthropic's for speaking its protocol.
+	p.Configure("llm.provider", "minimax", "llm.api_mode", "messages", "llm.api_key", providerKey)
+	p.Start()
+	p.post("/v1/messages", strings.Replace(hello, "skillclaw-model", "claude-x", 1), "X-Api-Key", "sk-ant-mine")
+	wantEqual(t, "the key", (<-requests).Header.Get("X-Api-Key"), providerKey)
+}
