@@ -13,6 +13,8 @@ import (
 func NewTransport(limit time.Duration) *http.Transport {
 	t := http.DefaultTransport.(*http.Transport).Clone()
 	t.DisableCompression, t.MaxIdleConnsPerHost, t.ResponseHeaderTimeout = true, t.MaxIdleConns, limit
+	// Every request shares one HTTP/2 connection, so after a sleep or a change of network even retries would hang on it.
+	t.HTTP2 = &http.HTTP2Config{SendPingTimeout: 30 * time.Second, PingTimeout: 15 * time.Second}
 	dial := t.DialContext
 	t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dial(ctx, network, address)
