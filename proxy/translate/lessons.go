@@ -2,7 +2,6 @@ package translate
 
 import (
 	"hash/maphash"
-	"maps"
 	"slices"
 	"sync"
 )
@@ -36,7 +35,7 @@ func (l *lessons) learn(server string, changes []change) {
 func (l *lessons) apply(server string, p *prompt) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, name := range slices.Collect(maps.Keys(p.options)) {
+	for _, name := range slices.Concat(dispensable, limits) { // one that is not sent may have to be
 		// A limit may be renamed and then lowered. Neither is ever undone, so this ends.
 		for from := (option{name, p.options[name]}); from.name != ""; {
 			to, known := l.replacements[lessonKey(server, from)]

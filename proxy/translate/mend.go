@@ -29,6 +29,9 @@ var dispensable = []string{
 	"temperature", "top_p", "stop", "response_format",
 }
 
+// limits are the names of the limit on output.
+var limits = []string{"max_tokens", "max_completion_tokens"}
+
 var (
 	word       = regexp.MustCompile(`\w+`)
 	namesLimit = regexp.MustCompile(`(?i)max[_ ](completion[_ ])?tokens`)
@@ -48,7 +51,7 @@ func (p *prompt) mendOptions(f *failure) (changes []change) {
 			changes = append(changes, change{from: option{name, value}})
 		}
 	}
-	for _, name := range []string{"max_tokens", "max_completion_tokens"} {
+	for _, name := range limits {
 		if value, sent := p.options[name]; sent {
 			limit := option{name, value}
 			if mended := mendLimit(limit, f, words); mended != limit {

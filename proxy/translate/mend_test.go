@@ -57,6 +57,22 @@ func TestARefusedOptionIsMendedAndRemembered(t *testing.T) {
 	}
 }
 
+func TestAnOptionThatHadToBeAddedIsRemembered(t *testing.T) {
+	s := newServer()
+	s.refuse = func(request string) string {
+		if strings.Contains(request, `"none"`) {
+			return ""
+		}
+		return "To use function tools, use /v1/responses or set reasoning_effort to 'none'."
+	}
+	for range 2 {
+		post(t, s, "messages", `{"model":"m","messages":[{"role":"user","content":"Hi"}]}`)
+	}
+	if len(s.requests) != 3 {
+		t.Errorf("it sent %v", s.requests)
+	}
+}
+
 func TestAChangeThatDidNotHelpIsForgotten(t *testing.T) {
 	s := newServer()
 	s.refuse = func(string) string { return "temperature, or something else" }
