@@ -316,3 +316,11 @@ func TestALoginGoesOnlyToTheServerThatItIsFor(t *testing.T) { // X3
 	p.post("/v1/messages", strings.Replace(hello, "skillclaw-model", "claude-x", 1), "X-Api-Key", "sk-ant-mine")
 	wantEqual(t, "the key", (<-requests).Header.Get("X-Api-Key"), providerKey)
 }
+
+func TestASecondStartLeavesTheProxyWhereAgentsFindIt(t *testing.T) {
+	t.Parallel()
+	p := startProxied(t)
+	wantText(t, p.MustRun("start", "--daemon"), p.url)
+	wantText(t, p.Fail("start", "--daemon", "--port", "31996"), p.url, "skillclaw stop")
+	p.post("/v1/chat/completions", hello)
+}

@@ -22,7 +22,8 @@ func startCommand() *cobra.Command {
 		Long: `Serve the folders and the proxy, and record sessions as configured.
 
 The agents in claw_type use the proxy until "skillclaw stop". A daemon that is
-already running takes up what has changed in the configuration, but for the stores.`,
+already running takes up what has changed in the configuration, but for the stores
+and the proxy's address.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			logFiles, err := absolute(logFiles)
 			if err != nil {

@@ -66,8 +66,9 @@ type Daemon struct {
 	notifier *notifier
 	recorder *capture.Recorder
 
-	starting    sync.Mutex // guards the next two
+	starting    sync.Mutex // guards the next three
 	proxy       *listening // nil until a start
+	givenPort   *int       // by an earlier start
 	watchdog    watchdog
 	proxyStatus atomic.Pointer[ProxyStatus]
 	releaseErr  error // from undoing the routes that a crash left

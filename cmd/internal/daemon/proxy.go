@@ -47,16 +47,13 @@ func (d *Daemon) listen(cfg *config.Config) error {
 		return err
 	}
 	address := net.JoinHostPort(listenHost(cfg), strconv.Itoa(cfg.Proxy.Port))
-	if d.proxy != nil && d.proxy.asked != address && d.proxy.port == cfg.Proxy.Port {
-		return errors.New("the proxy's host has changed; run `skillclaw stop` first")
+	if d.proxy != nil && d.proxy.asked != address { // running agents would be left at the old one
+		return fmt.Errorf("the proxy is at %s, where agents may be using it; to move it to %s, run `skillclaw stop` first", d.proxyStatus.Load().URL, address)
 	}
-	if d.proxy == nil || d.proxy.asked != address {
+	if d.proxy == nil {
 		listener, err := net.Listen("tcp", address)
 		if err != nil {
 			return fmt.Errorf("the proxy can't start: %w; choose another port with --port or `skillclaw config proxy.port N`", err)
-		}
-		if d.proxy != nil {
-			go d.proxy.close()
 		}
 		l := &listening{asked: address, port: listener.Addr().(*net.TCPAddr).Port}
 		l.server = &http.Server{Handler: l, ReadHeaderTimeout: time.Minute, ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelWarn)}

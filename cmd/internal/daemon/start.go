@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,7 +14,7 @@ import (
 // Startup asks for everything that is configured.
 type Startup struct {
 	Targets []Target
-	Port    *int // in place of proxy.port
+	Port    *int // in place of proxy.port, until the daemon stops
 }
 
 // ProxyStatus is the proxy, and the agents that use it.
@@ -25,7 +26,7 @@ type ProxyStatus struct {
 }
 
 // start serves the folders and the proxy, follows transcripts, and only then points agents at the proxy.
-// On a daemon that does so already, it takes up what has changed in the configuration but the stores.
+// On a daemon that does so already, it takes up what has changed in the configuration but the stores and the address.
 func (d *Daemon) start(ctx context.Context, in Startup) (failures []string, err error) {
 	d.starting.Lock()
 	defer d.starting.Unlock()
@@ -42,8 +43,9 @@ func (d *Daemon) start(ctx context.Context, in Startup) (failures []string, err 
 	if err != nil {
 		return nil, err
 	}
-	if in.Port != nil {
-		cfg.Proxy.Port = *in.Port
+	port := cmp.Or(in.Port, d.givenPort)
+	if port != nil {
+		cfg.Proxy.Port = *port
 	}
 	d.mu.Lock()
 	d.recorder.Configure(d.captureSettings(d.setup.Load(), &cfg))
@@ -51,6 +53,7 @@ func (d *Daemon) start(ctx context.Context, in Startup) (failures []string, err 
 	if err := d.listen(&cfg); err != nil {
 		return nil, err
 	}
+	d.givenPort = port
 	status := &ProxyStatus{URL: route.For(&cfg).URL, Agents: []string{}}
 	if host := listenHost(&cfg); host != cfg.Proxy.Host {
 		status.Note = fmt.Sprintf("on %s only, since proxy.host %s needs proxy.api_key", host, cfg.Proxy.Host)
