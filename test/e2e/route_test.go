@@ -73,3 +73,20 @@ func TestRestoreFreesOneAgentWhileTheProxyRuns(t *testing.T) {
 	m.Home.Want(codexSettings, codexOwn)
 	wantText(t, m.Home.Read(hermesSettings), url)
 }
+
+func TestStopTakesBackTheProxyThatAnAgentSavedAsItsDefault(t *testing.T) { // X12
+	t.Parallel()
+	const claudeSettings, claudeOwn = ".claude/settings.json", "{\n  \"model\": \"opus\"\n}\n"
+	m := routedMachine(t)
+	m.Home.Write(claudeSettings, claudeOwn)
+	m.Configure("claw_type", "[hermes, claude]")
+	for _, provider := range []string{"skillclaw", "custom:skillclaw"} {
+		m.Start()
+		// This is what /model writes in each.
+		m.Home.Write(claudeSettings, strings.Replace(m.Home.Read(claudeSettings), "opus", "skillclaw-model", 1))
+		m.Home.Write(hermesSettings, strings.Replace(m.Home.Read(hermesSettings), "provider: custom", "provider: "+provider+"\n  api_mode: chat_completions", 1))
+		m.Stop()
+		m.Home.Want(claudeSettings, claudeOwn)
+		m.Home.Want(hermesSettings, hermesOwn)
+	}
+}

@@ -63,6 +63,7 @@ func claudeRoute(d *draft) {
 	for _, variable := range claudeCloudsOn(f) {
 		f.set(key("env", variable), "0")
 	}
+	f.foresee(key("model"), d.Model)
 }
 
 func claudeRelay(d *draft) {

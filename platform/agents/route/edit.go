@@ -24,6 +24,7 @@ type change struct {
 	Key      settings.Key
 	Was, Now *value
 	Parent   bool // made to hold the next change
+	Foreseen bool `json:",omitempty"` // not made by us, but the agent may make it
 }
 
 // A value tells null from none.
@@ -70,9 +71,9 @@ func (e *edit) change(key settings.Key, now *value) error {
 		return nil
 	}
 	for i := len(e.doc.Reach(key)); i < len(key); i++ {
-		e.Changes = append(e.Changes, change{key[:i], valueAt(e.doc, key[:i]), &value{settings.Empty(key[i])}, true})
+		e.Changes = append(e.Changes, change{Key: key[:i], Was: valueAt(e.doc, key[:i]), Now: &value{settings.Empty(key[i])}, Parent: true})
 	}
-	e.Changes = append(e.Changes, change{key, was, now, false})
+	e.Changes = append(e.Changes, change{Key: key, Was: was, Now: now})
 	return now.store(e.doc, key)
 }
 

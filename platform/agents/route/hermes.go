@@ -64,6 +64,9 @@ func hermesRoute(d *draft) {
 	f.set(key("model", "api_key"), d.Key)
 	f.set(key("model", "default"), d.Model)
 	f.replace(key("model", "api_mode"), "chat_completions")
+	f.foresee(key("model", "api_mode"), "chat_completions")
+	f.foresee(key("model", "provider"), name)
+	f.foresee(key("model", "provider"), "custom:"+name)
 }
 
 func hermesEnv(d *draft) *settings.Document {

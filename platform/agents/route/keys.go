@@ -35,6 +35,14 @@ func (f file) replace(key settings.Key, v string) {
 
 func (f file) remove(key settings.Key) { f.change(key, nil) }
 
+// foresee writes nothing, but has the undo take v back if the agent saves it, as it does when its user picks the proxy's model.
+// It follows the draft's other changes, so that it is undone before the parents that they made.
+func (f file) foresee(key settings.Key, v string) {
+	if before, err := f.edit.parse(f.edit.Before); err == nil && f.String(key...) != v {
+		f.edit.Changes = append(f.edit.Changes, change{Key: key, Was: valueAt(before, key), Now: &value{v}, Foreseen: true})
+	}
+}
+
 // revert gives a key the value that it has in the backup, or none.
 func (f file) revert(key settings.Key) {
 	if backup := f.draft.backup; backup != nil && f.path() == f.draft.Main.Path {

@@ -49,7 +49,7 @@ func (e *edit) undoIn(s source, b backups) error {
 	lost := false
 	for _, c := range slices.Backward(e.Changes) {
 		if !c.holds(doc) {
-			lost = lost || c.Was != nil
+			lost = lost || c.Was != nil && !c.Foreseen
 		} else if err := c.Was.store(doc, c.Key); err != nil {
 			return err
 		}
