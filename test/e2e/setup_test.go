@@ -260,6 +260,18 @@ func TestSetupFormLetsAWrongKeyBeMended(t *testing.T) {
 		"sharing.sessions", "off", "capture.transcripts", "true", "claw_type", "claude")
 }
 
+func TestSetupLeadsToHermesKnowingTheServedName(t *testing.T) {
+	t.Parallel()
+	ann := rig.NewMachine(t, "ann", "hermes")
+	wantText(t, ann.MustRun("setup", "--yes", "--api-base", keyedModel(t), "--api-key", modelKey, "--model", "m"), "setup --yes --agent hermes")
+	term := onTerminal(t, ann, "setup", "--model", "m", "--no-sharing", "--transcripts")
+	term.at("--provider skillclaw", keyDown+keyEnter)
+	term.at("Is this right?", keyEnter)
+	term.at("Next: skillclaw start --daemon", "")
+	rig.Check(t, term.cmd.Wait())
+	wantSaved(t, ann, "claw_type", "hermes")
+}
+
 func TestSetupFormStartsFromWhatIsSaved(t *testing.T) {
 	t.Parallel()
 	ann := rig.NewMachine(t, "ann", "claude")

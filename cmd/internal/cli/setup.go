@@ -63,7 +63,7 @@ setup asks about the ones that no flag answers. It tests the model, with one
 tiny request, and the group's store, and saves nothing unless both work.`,
 		Example: `  skillclaw setup
   skillclaw setup --yes --provider openai --api-key env:OPENAI_API_KEY --transcripts
-  skillclaw setup --yes --api-base http://localhost:11434/v1 --model qwen3 --add-provider hermes
+  skillclaw setup --yes --api-base http://localhost:11434/v1 --model qwen3 --agent hermes
   skillclaw setup --yes --bucket team-skills --group-id platform --share-skills`,
 		RunE: runSetup,
 	}

@@ -82,13 +82,14 @@ func (s *setup) askAgent(ctx context.Context, name string) error {
 	}
 	about := "It gets your skills either way. The proxy records its sessions.\nWho reads them: " + s.readers() + "."
 	options := []huh.Option[*[]string]{huh.NewOption[*[]string]("Leave its settings alone", nil)}
-	if route.CanOffer(name, s.proxy()) == nil {
-		options = append(options, huh.NewOption("Add the proxy as a provider that I can pick; its default stays", &s.offered))
-	}
 	if err := route.CanRoute(name, s.proxy()); err == nil {
-		options = append(options, huh.NewOption("Route it through the proxy while SkillClaw runs", &s.routed))
+		options = append(options, huh.NewOption("Route it through the proxy, as its default, while SkillClaw runs", &s.routed))
 	} else {
 		about += "\n" + printable(err.Error())
+	}
+	if route.CanOffer(name, s.proxy()) == nil {
+		options = append(options, huh.NewOption("Add the proxy as a provider that I can pick; its default stays", &s.offered))
+		about += "\nAs an added provider, it needs: " + route.Usage(name, s.proxy())
 	}
 	if len(options) == 1 && list == nil {
 		return nil
@@ -136,6 +137,20 @@ func (s *setup) testAgents(_ context.Context, cfg *config.Config) (err error) {
 		err = errors.Join(err, route.CanOffer(name, route.For(cfg)))
 	}
 	return err
+}
+
+// adviseRouting says what is missing for an agent to know the served name, which people try first.
+func (s *setup) adviseRouting() {
+	model := s.proxy().Model
+	if model == "" || len(s.routed) > 0 {
+		return
+	}
+	for _, a := range agents.All() {
+		if a.Installed() && route.CanRoute(a.Name, s.proxy()) == nil {
+			fmt.Printf("For %s to use %s with no other flag: skillclaw setup --yes --agent %[1]s\n", a.Name, model)
+			return
+		}
+	}
 }
 
 // offer adds the proxy to agents' providers. Routing waits for `start`, since it must not outlast the daemon.

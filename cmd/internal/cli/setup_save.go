@@ -97,6 +97,7 @@ func (s *setup) finish(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the settings are saved, but: %w", err)
 	}
+	s.adviseRouting()
 	if s.founding && s.sharing() {
 		fmt.Println("`skillclaw group invite` prints the code with which others join.")
 	}
