@@ -17,7 +17,7 @@ func TestAMovedFolderIsARenameHoweverMuchIsRewritten(t *testing.T) {
 		text := ann.Claude.Add("ship")
 		ann.Mount(mode)
 		bob.Claude.Await("ship/SKILL.md", text)
-		bob.Claude.AwaitNo("deploy")
+		awaitUnlisted(t, bob.Claude, "deploy")
 
 		bob.MustRun("skills", "restore", "deploy")
 		ann.Claude.Await("deploy/SKILL.md", rig.Skill("deploy"))
