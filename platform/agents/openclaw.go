@@ -5,7 +5,12 @@ import (
 	"path/filepath"
 )
 
-var openclaw = Agent{Name: "openclaw", home: openclawHome}
+var openclaw = Agent{
+	Name: "openclaw",
+	// It lists 135 skills beside its own, whatever their size.
+	Catalog: Catalog{Chars: 135 * 300, PerSkill: 300},
+	home:    openclawHome,
+}
 
 func openclawHome() string {
 	name := ".openclaw"

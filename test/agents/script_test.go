@@ -67,7 +67,9 @@ func call(name string, args arguments) model.Call {
 	return model.Call{Name: name, Arguments: string(data)}
 }
 
-func (a agent) readSkill(r model.Request) model.Call {
+func (a agent) readSkill(r model.Request) model.Call { return a.load(r, skill) }
+
+func (a agent) load(r model.Request, skill string) model.Call {
 	switch a.name {
 	case "claude":
 		return call("Skill", arguments{"skill": skill})
