@@ -113,6 +113,7 @@ func (d *Daemon) handlers() control.Server {
 	Log.Handle(s, func(ctx context.Context, name string) ([]syncd.Version, error) { return engine().Log(ctx, name) })
 	Diff.Handle(s, func(ctx context.Context, v Versions) (string, error) { return engine().Diff(ctx, v.Skill, v.Numbers) })
 	Export.Handle(s, d.export)
+	Dedupe.Handle(s, d.dedupe)
 
 	act(s, Rollback, func(ctx context.Context, v Versions) error { return engine().Rollback(ctx, v.Skill, v.first()) })
 	Resolve.Handle(s, d.resolveConflict)

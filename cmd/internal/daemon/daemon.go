@@ -234,6 +234,7 @@ func (d *Daemon) Serve(ctx context.Context, ready func()) error {
 	}
 	var tasks sync.WaitGroup
 	tasks.Go(func() { d.tend(d.quitting) })
+	tasks.Go(func() { d.foldDaily(d.quitting) })
 	ready()
 	for d.quitting.Err() == nil {
 		if conn, err := listener.Accept(); err == nil {

@@ -1,0 +1,106 @@
+//go:build bench && linux
+
+package bench
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"skillclaw/evolve/dedupe"
+	"skillclaw/fs/skill"
+	"skillclaw/syncd"
+	"skillclaw/test/rig"
+)
+
+// copyEvery is how often a library to be scanned has a near copy.
+const copyEvery = 100
+
+// eachWithCopies makes n skills, of which half are from one template.
+func eachWithCopies(n int, visit func(name string, files map[string]string)) {
+	template := newWriter(-1).document("---\nname: @-tools\ndescription: Automate @ tasks.\n---\n\n# @ tools\n\nConnect @ first.\n", skillSize)
+	for i := range n - n/copyEvery {
+		name, files := skillName(i), map[string]string{}
+		if i%2 == 0 {
+			files = skillFiles(i)
+		} else {
+			name = fmt.Sprintf("vendor%d-tools", i)
+			files[skill.Entrypoint] = strings.ReplaceAll(template, "@", fmt.Sprint("vendor", i))
+		}
+		if visit(name, files); i%(copyEvery-1) == 0 {
+			files[skill.Entrypoint] = strings.Replace(files[skill.Entrypoint], name, name+"-old", 1) + "Tell the team.\n"
+			visit(name+"-old", files)
+		}
+	}
+}
+
+// BenchmarkDedupeCommand reports the time of `skills dedupe` at 10,000 skills, with `skills list` as the baseline.
+func BenchmarkDedupeCommand(b *testing.B) {
+	const skills = 10_000
+	m := rig.NewMachine(b, "alice", "claude")
+	eachWithCopies(skills, func(name string, files map[string]string) {
+		for path, text := range files {
+			m.Claude.Write(name+"/"+path, text)
+		}
+	})
+	m.Mount(rig.Plain)
+	awaitIdle(b)
+	var groups []struct{ Kind string }
+	report(b, "scan", "ms", timed(func() { m.JSON(&groups, "skills", "dedupe") }), timed(func() { m.List() }))
+	if len(groups) != skills/copyEvery {
+		b.Errorf("found %d groups, want %d", len(groups), skills/copyEvery)
+	}
+}
+
+type blobsInMemory map[skill.Hash][]byte
+
+func (m blobsInMemory) Blob(hash skill.Hash) ([]byte, error) { return m[hash], nil }
+
+// BenchmarkDedupeGrowth reports the scan alone at 100,000 skills, with 10,000 as the baseline.
+func BenchmarkDedupeGrowth(b *testing.B) {
+	scan := func(skills int) (ms, megabytes float64) {
+		blobs := blobsInMemory{}
+		library := syncd.Snapshot{Blobs: blobs}
+		eachWithCopies(skills, func(name string, texts map[string]string) {
+			var files []skill.File
+			for path, text := range texts {
+				f := skill.File{Path: path, Hash: skill.Sum([]byte(text)), Size: int64(len(text))}
+				blobs[f.Hash], files = []byte(text), append(files, f)
+			}
+			library.Skills = append(library.Skills, syncd.Skill{Name: name, Files: skill.NewTree(files)})
+		})
+		run := func() {
+			groups, err := dedupe.Find(b.Context(), library)
+			if rig.Check(b, err); len(groups) != skills/copyEvery {
+				b.Errorf("found %d groups, want %d", len(groups), skills/copyEvery)
+			}
+		}
+		return timed(run), mostLive(run)
+	}
+	smallTime, smallHeap := scan(10_000)
+	largeTime, largeHeap := scan(100_000)
+	report(b, "scan", "ms", largeTime, smallTime)
+	report(b, "heap", "MB", largeHeap, smallHeap)
+}
+
+// mostLive samples the live heap during work, and returns its greatest growth in megabytes.
+func mostLive(work func()) (most float64) {
+	live := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc) / (1 << 20)
+	}
+	before, done := live(), make(chan struct{})
+	go func() { defer close(done); work() }()
+	for {
+		select {
+		case <-done:
+			return most
+		case <-time.After(100 * time.Millisecond):
+			most = max(most, live()-before)
+		}
+	}
+}
