@@ -16,6 +16,8 @@ import (
 
 	"skillclaw/platform/llm"
 	"skillclaw/proxy/capture"
+	"skillclaw/proxy/inject"
+	"skillclaw/proxy/session"
 	"skillclaw/proxy/translate"
 	"skillclaw/proxy/wire"
 )
@@ -29,6 +31,7 @@ type Options struct {
 	Anthropic, OpenAI *llm.Provider
 
 	Recorder *capture.Recorder                  // nil records nothing
+	Injector *inject.Injector                   // nil adds no skills
 	Reload   func(context.Context) (int, error) // syncs the library, and counts its skills
 	Log      *slog.Logger
 }
@@ -95,7 +98,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
 			refuse(w, http.StatusBadRequest, err.Error())
 			return
 		}
-		exchange = p.record(r, e, sent)
+		exchange = p.record(r, e, sent, p.addSkills(r, e, to, sent))
 	}
 	if sent == nil || sent.tail != nil { // a quick reply must not close a body that is still being passed on
 		_ = http.NewResponseController(w).EnableFullDuplex()
@@ -124,7 +127,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
 }
 
 // record starts to record a request, or returns nil.
-func (p *Proxy) record(r *http.Request, e endpoint, b *body) *capture.Exchange {
+func (p *Proxy) record(r *http.Request, e endpoint, b *body, offer session.Offer) *capture.Exchange {
 	switch {
 	case p.opts.Recorder == nil || !e.completes:
 		return nil
@@ -132,7 +135,7 @@ func (p *Proxy) record(r *http.Request, e endpoint, b *body) *capture.Exchange {
 		p.opts.Recorder.Skip(b.unreadable)
 		return nil
 	}
-	return p.opts.Recorder.Begin(capture.Request{Request: b.request, Header: r.Header, Release: b.buffer.hold()})
+	return p.opts.Recorder.Begin(capture.Request{Request: b.request, Header: r.Header, Offer: offer, Release: b.buffer.hold()})
 }
 
 // endpoint is what a request's path asks for.

@@ -13,7 +13,7 @@ const DefaultMaxListed = 150
 func defaults(home string) Config {
 	return Config{
 		Mount:  Mount{Mode: "auto", MaxListed: DefaultMaxListed},
-		Skills: Skills{Enabled: true, Inject: "auto", RetrievalMode: "template", TopK: 6, AutoFold: true},
+		Skills: Skills{Enabled: true, Inject: "auto", RetrievalMode: "template", TopK: 6, InjectTokens: 8000, AutoFold: true},
 		Sharing: Sharing{
 			GroupID:                    "default",
 			UserAlias:                  cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "anonymous"),

@@ -55,6 +55,7 @@ type Skills struct {
 	Inject        string `yaml:"inject" oneof:"auto catalog top_k off"`
 	RetrievalMode string `yaml:"retrieval_mode" oneof:"template embedding"`
 	TopK          int    `yaml:"top_k"`
+	InjectTokens  int    `yaml:"inject_tokens"`
 	AutoFold      bool   `yaml:"auto_fold"`
 	PublicRoot    string `yaml:"public_root"` // as the agent sees it, perhaps in a container, so never resolved
 

@@ -19,6 +19,7 @@ type asked struct {
 	origin  session.Origin
 	opening session.Opening
 	forked  string // the session that its history shows it to be a fork of
+	offer   session.Offer
 	secrets []string
 	time    time.Time
 	next    session.Turn // the prompt
@@ -35,7 +36,7 @@ func (r *Recorder) ask(req Request, at time.Time) (*asked, error) {
 	if !request.HasConversation() || r.unusable != nil {
 		return nil, cmp.Or(r.unusable, errNoConversation)
 	}
-	a := &asked{origin: session.OriginOf(req.Header, request), secrets: credentials(req.Header), time: at}
+	a := &asked{origin: session.OriginOf(req.Header, request), secrets: credentials(req.Header), time: at, offer: req.Offer}
 	history := &history{request: request, from: request.Len()}
 	r.place(a, history)
 	messages, known := history.since(a.record)
@@ -69,6 +70,7 @@ func (r *Recorder) ask(req Request, at time.Time) (*asked, error) {
 	if s := a.record; s != nil {
 		s.asking, a.had = s.asking+1, len(s.marks)
 		s.seenBy(fromProxy)
+		r.heed(s, a.offer)
 	}
 	return a, nil
 }
@@ -149,6 +151,7 @@ func (r *Recorder) answer(a *asked, reply wire.Message, id string) error {
 		a.record.asking++
 	}
 	s := a.record
+	r.noteOffer(s, &t, a.offer)
 	var tips []session.Key
 	if a.origin.ID == "" {
 		tips = tipsOf(a.opening.Prompt, &t)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"skillclaw/proxy/session"
 	"skillclaw/proxy/wire"
 )
 
@@ -13,6 +14,7 @@ import (
 type Request struct {
 	*wire.Request
 	Header  http.Header
+	Offer   session.Offer // what the proxy adds to it
 	Release func()
 }
 

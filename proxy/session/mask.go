@@ -87,6 +87,7 @@ func (m *Mask) applyTo(t *Turn) {
 		}
 		return m.Text(text)
 	})
+	t.Injected = slices.DeleteFunc(t.Injected, func(name string) bool { return m.names[name] })
 	for _, uses := range [][]Use{t.Read, t.Modified} {
 		for i, u := range uses {
 			if uses[i].Path = m.Text(u.Path); u.Version == 0 {

@@ -40,11 +40,12 @@ func (c *Openings) Of(r *wire.Request) Opening {
 	if len(c.byHash)%mostOpenings == 0 {
 		c.byHash = map[uint64]Opening{}
 	}
-	c.byHash[hash] = readOpening(messages)
+	c.byHash[hash] = ReadOpening(messages)
 	return c.byHash[hash]
 }
 
-func readOpening(messages []wire.Message) (o Opening) {
+// ReadOpening reads the messages before the model's first reply.
+func ReadOpening(messages []wire.Message) (o Opening) {
 	for _, m := range messages {
 		o.Side = o.Side || IsSide(m)
 		for _, block := range m.Text {

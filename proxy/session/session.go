@@ -45,6 +45,8 @@ type Turn struct {
 	Errors    []Result `json:"tool_errors,omitempty"` // the results that failed, in short
 	Read      []Use    `json:"read_skills,omitempty"`
 	Modified  []Use    `json:"modified_skills,omitempty"`
+	Injected  []string `json:"injected_skills,omitempty"` // by the proxy, in full or in a catalog
+	Given     []Use    `json:"given_skills,omitempty"`    // those in full; a File has them in Read
 
 	// A File has these once for all its turns.
 	Time  time.Time `json:"time,omitzero"`
@@ -134,6 +136,9 @@ func (t *Turn) Merge(other Turn) (changed bool) {
 	if t.Reasoning == "" && other.Reasoning != "" || t.Usage == (Usage{}) && other.Usage != (Usage{}) {
 		t.Reasoning, t.Usage, changed = cmp.Or(t.Reasoning, other.Reasoning), cmp.Or(t.Usage, other.Usage), true
 	}
+	if t.Injected == nil && other.Injected != nil {
+		t.Injected, t.Given, changed = other.Injected, other.Given, true
+	}
 	if other.Time.Before(t.Time) {
 		t.Time, changed = other.Time, true
 	}
@@ -163,7 +168,7 @@ func (f *File) Finish() {
 		f.Timestamp, f.Model = t.Time.UTC().Truncate(time.Second), cmp.Or(t.Model, f.Model)
 		f.Usage = Usage{f.Usage.Input + t.Usage.Input, f.Usage.Output + t.Usage.Output}
 		t.Number, t.Time, t.Model, t.Usage = i+1, time.Time{}, "", Usage{}
-		t.Read, t.Modified = settled(t.Read), settled(t.Modified)
+		t.Read, t.Modified, t.Given = settled(slices.Concat(t.Given, t.Read)), settled(t.Modified), nil
 		for _, r := range t.Results {
 			if r.Failed {
 				r.Content = clip(r.Content, longestError)

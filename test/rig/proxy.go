@@ -63,6 +63,7 @@ type Turn struct {
 	Errors   []ToolResult `json:"tool_errors"`
 	Read     []SkillUse   `json:"read_skills"`
 	Modified []SkillUse   `json:"modified_skills"`
+	Injected []string     `json:"injected_skills"`
 }
 
 // A ToolResult is what a tool answered.

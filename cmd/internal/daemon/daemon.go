@@ -82,8 +82,9 @@ type Daemon struct {
 	newGroup   bool // it was joined by this daemon
 	memory     memory
 	folders    []*served
-	lost       map[string]error         // folders that should be served and are not
-	paths      atomic.Pointer[[]string] // of folders, for use without mu
+	lost       map[string]error          // folders that should be served and are not
+	published  atomic.Pointer[[]*served] // folders, for use without mu
+	paths      atomic.Pointer[[]string]  // of folders, for use without mu
 }
 
 // Enter makes home, for its owner alone, and makes it the working directory.
@@ -126,7 +127,7 @@ func Open(opts Options) (_ *Daemon, err error) {
 	d.releaseErr = d.releaseAgents()
 	d.notifier = newNotifier(d.log)
 	d.helper = mount.NewHelper(d.log)
-	d.paths.Store(&[]string{})
+	d.setFolders(nil)
 	d.quitting, d.quit = context.WithCancelCause(context.Background())
 	d.server = d.handlers()
 	if err := durable.Load(d.memoryPath(), &d.memory); err != nil {

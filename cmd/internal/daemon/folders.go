@@ -47,6 +47,8 @@ func (f *served) close() (err error) {
 
 func (d *Daemon) servedPaths() []string { return *d.paths.Load() }
 
+func (d *Daemon) servedFolders() []*served { return *d.published.Load() }
+
 func (d *Daemon) setFolders(folders []*served) {
 	paths := make([]string, len(folders))
 	for i, f := range folders {
@@ -54,6 +56,7 @@ func (d *Daemon) setFolders(folders []*served) {
 	}
 	d.folders = folders
 	d.paths.Store(&paths)
+	d.published.Store(&folders)
 }
 
 func (d *Daemon) resolve(path string) (string, error) { return folder.Resolve(path, d.servedPaths()) }

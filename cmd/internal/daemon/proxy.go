@@ -80,6 +80,7 @@ func (d *Daemon) newProxy(cfg *config.Config) (_ *proxy.Proxy, err error) {
 	if cfg.Proxy.APIKey != "" && opts.Key == "" {
 		return nil, fmt.Errorf("proxy.api_key is %s, and that variable is not set for the daemon; set it, and run `skillclaw stop` and `skillclaw start`", cfg.Proxy.APIKey)
 	}
+	opts.Injector = d.newInjector(cfg.Skills)
 	if cfg.Record.Enabled {
 		opts.Recorder = d.recorder
 	}

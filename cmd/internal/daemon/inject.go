@@ -1,0 +1,155 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"skillclaw/fs/skill"
+	"skillclaw/platform/config"
+	"skillclaw/proxy/inject"
+	"skillclaw/syncd"
+)
+
+// newInjector returns nil if the proxy is to add no skills.
+func (d *Daemon) newInjector(cfg config.Skills) *inject.Injector {
+	if !cfg.Enabled || cfg.Inject == "off" {
+		return nil
+	}
+	return inject.New(inject.Options{
+		Mode: inject.Mode(cfg.Inject), TopK: cfg.TopK, Budget: cfg.InjectTokens, Portable: cfg.PublicRoot != "",
+		Library: &offerings{d: d, cfg: cfg}, Dir: filepath.Join(d.opts.Home, "injected"), Log: d.log,
+	})
+}
+
+// offerings is the library as an inject.Library.
+type offerings struct {
+	d   *Daemon
+	cfg config.Skills
+
+	last atomic.Pointer[syncd.Snapshot]
+}
+
+func (o *offerings) Serves(agent string) bool {
+	return agent != "" && slices.ContainsFunc(o.d.servedFolders(), func(f *served) bool { return f.agent.Name == agent })
+}
+
+func (o *offerings) Document(ctx context.Context, s inject.Skill) (_ []byte, err error) {
+	library := o.last.Load()
+	if library == nil { // the session is from before a restart
+		if library, err = o.snapshot(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return library.Blobs.Blob(s.Document)
+}
+
+func (o *offerings) snapshot(ctx context.Context) (*syncd.Snapshot, error) {
+	last := cmp.Or(o.last.Load(), &syncd.Snapshot{})
+	now, err := o.d.engine.Load().Snapshot(ctx, last.Revision)
+	if err != nil || now.Revision == last.Revision {
+		return last, err
+	}
+	o.last.Store(&now)
+	return &now, nil
+}
+
+func (o *offerings) Search(ctx context.Context, prompt string, limit int) (found []inject.Skill, err error) {
+	hits, err := o.d.search(ctx, prompt, limit)
+	if len(hits) == 0 {
+		return nil, err
+	}
+	v, err := o.look(ctx)
+	for _, h := range hits {
+		if i, ok := slices.BinarySearchFunc(v.skills, h.Name, func(s syncd.Skill, name string) int { return strings.Compare(s.Name, name) }); ok {
+			s := v.offer(v.skills[i])
+			s.Strong = h.Strong
+			found = append(found, s)
+		}
+	}
+	return found, err
+}
+
+func (o *offerings) Listed(ctx context.Context) (listed []inject.Skill, err error) {
+	v, err := o.look(ctx)
+	for _, s := range v.skills {
+		if v.listed[s.Name] {
+			listed = append(listed, v.offer(s))
+		}
+	}
+	return listed, err
+}
+
+// outlook is the library at one moment, and the folder that paths lead into.
+type outlook struct {
+	skills     []syncd.Skill
+	folder     *served // nil if none is served
+	listed     map[string]bool
+	publicRoot string
+}
+
+func (o *offerings) look(ctx context.Context) (outlook, error) {
+	library, err := o.snapshot(ctx)
+	if err != nil {
+		return outlook{}, err
+	}
+	v := outlook{skills: library.Skills, folder: o.folder(), publicRoot: o.cfg.PublicRoot}
+	if v.folder != nil {
+		v.listed, err = o.d.engine.Load().Listed(ctx, v.folder.Path())
+	}
+	return v, err
+}
+
+// folder is skills.dir, or else preferably one that is no agent's, or else a flat one.
+func (o *offerings) folder() *served {
+	folders := o.d.servedFolders()
+	if len(folders) == 0 {
+		return nil
+	}
+	dir := ""
+	if o.cfg.Dir != "" {
+		dir, _ = o.d.resolve(o.cfg.Dir) // if it can't be, it is not served
+	}
+	rank := func(f *served) int {
+		return slices.Index([]bool{f.Path() == dir, f.agent.Name == "", !f.Categories(), true}, true)
+	}
+	return slices.MinFunc(folders, func(a, b *served) int { return cmp.Compare(rank(a), rank(b)) })
+}
+
+func (v outlook) offer(s syncd.Skill) inject.Skill {
+	return inject.Skill{
+		Name: s.Name, Version: s.Version, Personal: s.Personal, Path: v.pathTo(s),
+		Tree: s.Files.Hash(), Document: s.Files.Get(skill.Entrypoint).Hash,
+	}
+}
+
+// pathTo returns "" for a skill that no path opens.
+func (v outlook) pathTo(s syncd.Skill) string {
+	if v.folder == nil {
+		return ""
+	}
+	dir := s.Name
+	if v.folder.Categories() {
+		dir = path.Join(s.Category, s.Name)
+	}
+	switch {
+	case v.listed[s.Name] && v.publicRoot != "":
+		return strings.TrimRight(v.publicRoot, `/\`) + "/" + path.Join(dir, skill.Entrypoint)
+	case v.listed[s.Name], v.publicRoot == "" && v.folder.shelves(dir): // a public root may be a copy of the folder
+		return filepath.Join(v.folder.Path(), dir, skill.Entrypoint)
+	}
+	return ""
+}
+
+// shelves reports whether a skill that the folder does not list opens in it all the same.
+func (f *served) shelves(dir string) bool {
+	if f.mount == nil {
+		return false
+	}
+	_, ok := f.shelf.At(dir)
+	return ok
+}

@@ -1,0 +1,43 @@
+package inject
+
+import "sync"
+
+const mostRecent = 256
+
+// recent is a map that forgets what has not been used lately. Its zero value is ready, for any goroutine.
+type recent[K comparable, V any] struct {
+	mu         sync.Mutex
+	young, old map[K]V
+}
+
+func (r *recent[K, V]) get(key K) (V, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	value, ok := r.young[key]
+	if !ok {
+		if value, ok = r.old[key]; ok {
+			r.add(key, value)
+		}
+	}
+	return value, ok
+}
+
+func (r *recent[K, V]) put(key K, value V) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.add(key, value)
+}
+
+func (r *recent[K, V]) add(key K, value V) {
+	if r.young == nil || len(r.young) >= mostRecent {
+		r.young, r.old = map[K]V{}, r.young
+	}
+	r.young[key] = value
+}
+
+func (r *recent[K, V]) drop(key K) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.young, key)
+	delete(r.old, key)
+}
