@@ -33,7 +33,7 @@ func newIndex(profiles []*profile) *index {
 func (p *profile) eachKey(visit func(key uint32, weight float32)) {
 	for _, l := range []label{p.folder, p.name, p.title, p.description} {
 		if l != 0 {
-			visit(uint32(l), labelWeight)
+			visit(mix(uint64(l)), labelWeight)
 		}
 	}
 	for _, s := range []sketch{p.bundle, p.document} {

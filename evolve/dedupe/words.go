@@ -99,7 +99,7 @@ func spelling(name string) string {
 }
 
 // A label is a hash of a name's, a title's or a description's spelling, or zero if there is none.
-type label uint32
+type label uint64
 
 func labelOf(text string) label {
 	if text = spelling(strings.Trim(text, " \n\"'")); text == "" {
@@ -109,7 +109,7 @@ func labelOf(text string) label {
 	for _, r := range text {
 		hash = (hash ^ uint64(r)) * hashPrime
 	}
-	return label(mix(hash) | 1)
+	return label(hash | 1)
 }
 
 func (l label) is(other label) bool { return l != 0 && l == other }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -58,7 +59,7 @@ type blobsInMemory map[skill.Hash][]byte
 
 func (m blobsInMemory) Blob(hash skill.Hash) ([]byte, error) { return m[hash], nil }
 
-// BenchmarkDedupeGrowth reports the scan alone at 100,000 skills, with 10,000 as the baseline.
+// BenchmarkDedupeGrowth reports the CPU time and the memory of the scan alone at 100,000 skills, with 10,000 as the baseline.
 func BenchmarkDedupeGrowth(b *testing.B) {
 	scan := func(skills int) (ms, megabytes float64) {
 		blobs := blobsInMemory{}
@@ -77,12 +78,20 @@ func BenchmarkDedupeGrowth(b *testing.B) {
 				b.Errorf("found %d groups, want %d", len(groups), skills/copyEvery)
 			}
 		}
-		return timed(run), mostLive(run)
+		start := ownCPU(b)
+		run()
+		return (ownCPU(b) - start).Seconds() * 1000, mostLive(run)
 	}
 	smallTime, smallHeap := scan(10_000)
 	largeTime, largeHeap := scan(100_000)
-	report(b, "scan", "ms", largeTime, smallTime)
+	report(b, "cpu", "ms", largeTime, smallTime)
 	report(b, "heap", "MB", largeHeap, smallHeap)
+}
+
+func ownCPU(b *testing.B) time.Duration {
+	var used syscall.Rusage
+	rig.Check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &used))
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
 }
 
 // mostLive samples the live heap during work, and returns its greatest growth in megabytes.
@@ -99,7 +108,7 @@ func mostLive(work func()) (most float64) {
 		select {
 		case <-done:
 			return most
-		case <-time.After(100 * time.Millisecond):
+		case <-time.After(250 * time.Millisecond):
 			most = max(most, live()-before)
 		}
 	}

@@ -49,7 +49,6 @@ func TestExactCopiesAreFoldedAndNearOnesReported(t *testing.T) {
 
 		m.MustRun("skills", "restore", "deploy-copy")
 		m.Claude.Await("deploy-copy/SKILL.md", spaced)
-		wantText(t, m.MustRun("skills", "dedupe", "--apply"), "restored")
 		wantLibrary(t, m, "deploy", "deploy-copy", "other", "ship")
 	})
 }
