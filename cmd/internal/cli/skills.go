@@ -28,7 +28,6 @@ func skillsCommand() *cobra.Command {
 		pinCommand(), unpinCommand(), unusedCommand(),
 		pushCommand(), publishCommand(), purgeCommand(),
 		searchCommand(), missedCommand(),
-		searchCommand(),
 		dedupeCommand(),
 		syncCommand("pull", "Bring the group's changes into the folders now"),
 		syncCommand("sync", "Rescan the folders and exchange changes with the group now"),
