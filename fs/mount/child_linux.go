@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 
 	"skillclaw/fs/folder"
 	"skillclaw/fs/skill"
+	"skillclaw/platform/idle"
 )
 
 // daemonDied tells the child of a death that may not close its pipe; see abort.
@@ -67,7 +67,7 @@ func serve(source *atomic.Value) {
 				warming.Lock()
 				defer warming.Unlock()
 				warm(req.Mount, req.Paths, req.Dirs)
-				debug.FreeOSMemory()
+				idle.Shrink()
 			}()
 		}
 		if replies.Encode(r) != nil {

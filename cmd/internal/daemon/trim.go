@@ -1,9 +1,9 @@
 package daemon
 
 import (
-	"runtime"
-	"runtime/debug"
 	"runtime/metrics"
+
+	"skillclaw/platform/idle"
 )
 
 // trimmer gives memory back to the system when a burst of work has ended. Left
@@ -18,8 +18,7 @@ func (t *trimmer) tick() {
 	metrics.Read(sample)
 	allocated := sample[0].Value.Uint64()
 	if allocated-t.trimmed > burst && allocated-t.last < calm {
-		runtime.GC() // what a sync.Pool holds, such as an encoder's buffer, outlives one collection
-		debug.FreeOSMemory()
+		idle.Shrink()
 		t.trimmed = allocated
 	}
 	t.last = allocated

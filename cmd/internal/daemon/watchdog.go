@@ -10,6 +10,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"skillclaw/platform/agents/route"
+	"skillclaw/platform/idle"
 )
 
 // WatchdogCommand is the argument that makes this program call RunWatchdog.
@@ -53,6 +54,7 @@ func RunWatchdog() error {
 	if err != nil {
 		return err
 	}
+	idle.Shrink()
 	_, _ = io.Copy(io.Discard, os.Stdin)
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
