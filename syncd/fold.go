@@ -48,10 +48,11 @@ func (e *Engine) Fold(ctx context.Context, copies []Skill, asked bool) (Folded, 
 		kept := slices.MinFunc(twins, e.seniority)
 		out.Into = kept.name
 		for _, t := range twins {
-			together := t.head.Time.Sub(kept.head.Time).Abs() < folder.Quiet // then neither was copied from the other here
+			// If they were saved together, neither was copied from the other to be edited.
+			together := t.head.Saved && kept.head.Saved && t.head.Time.Sub(kept.head.Time).Abs() < folder.Quiet
 			switch {
 			case t.name == kept.name:
-			case e.isNew(t) && (!asked || t.head.Saved && !(kept.head.Saved && together)):
+			case e.isNew(t) && !asked, !together && (e.isNew(t) && t.head.Saved || e.isDraft(kept)):
 				out.Left[t.name] = LeftFresh
 			case slices.ContainsFunc(t.history, func(c group.Change) bool { return c.Into != "" }):
 				out.Left[t.name] = "it was folded before, and someone restored it"
@@ -93,13 +94,16 @@ func (e *Engine) foldable(copies []Skill, left map[string]string) (twins []twin,
 
 func (e *Engine) isNew(t twin) bool { return e.opts.Now().Sub(t.head.Time) < settledAfter }
 
+// isDraft reports whether a skill was made less than a day ago, and has not been edited since.
+func (e *Engine) isDraft(t twin) bool { return e.isNew(t) && t.head.Saved && t.head.Version == 1 }
+
 // seniority puts first the copy to keep. The group's comes before a personal one, whose name it must not learn.
 func (e *Engine) seniority(a, b twin) int {
 	rank := func(t twin) (n int) {
 		if t.space == e.library.personal {
 			n += 2
 		}
-		if t.head.Saved && t.head.Version == 1 && e.isNew(t) {
+		if e.isDraft(t) {
 			n++
 		}
 		return n

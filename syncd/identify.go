@@ -56,7 +56,7 @@ func (b *batch) identify(c *candidate) (err error) {
 	if en.Base != nil && en.Target != nil { // it vanished during an update, whose files are not edits
 		en.Base = reconcile.Advance(en.Base, en.Target, c.tree)
 	}
-	en.Target = nil
+	en.Target, en.Placed = nil, false // the folder's user has put it there
 	if head, space := b.library.get(c.name); en.Base == nil && head != nil {
 		// A copy of a version that the library has had is that version, not an edit.
 		had, err := space.Had(c.name, c.tree)

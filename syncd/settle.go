@@ -27,6 +27,11 @@ func (b *batch) settle(c *candidate) error {
 	if shared && en.Personal && !c.tree.Equal(en.Base) && (c.personal || !b.library.isMerged(cmp.Or(c.from, c.name))) {
 		in.Base, in.Older = nil, nil // the name has passed to the group, and this is an edit of the personal skill
 	}
+	if !c.tree.Equal(en.Base) || c.from != "" { // the user has these powers already
+		if err := b.allow(c.name, c.tree); err != nil {
+			return err
+		}
+	}
 	agreed, err := reconcile.Decide(in, b.cache)
 	if reason := merge.Conflict(""); errors.As(err, &reason) && c.from != "" {
 		// It can't take the old skill's place, so both stay.
@@ -41,11 +46,6 @@ func (b *batch) settle(c *candidate) error {
 	}
 	if err != nil {
 		return err
-	}
-	if !c.tree.Equal(en.Base) || c.from != "" { // the user has these powers already
-		if err := b.allow(c.name, c.tree); err != nil {
-			return err
-		}
 	}
 	if agreed != nil && (!head.Live() || !agreed.Equal(head.Files) || c.from != "" || c.moved) {
 		if err := b.publish(c, agreed, head, space); err != nil {

@@ -1,6 +1,7 @@
 package syncd
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"path"
@@ -45,7 +46,7 @@ func (e *Engine) Identify(ctx context.Context, file string, names []string, at t
 		}
 		for _, name := range names {
 			if e.library.head(name) != nil {
-				err = e.sight(&s, e.library.follow(name), at)
+				err = e.sight(&s, cmp.Or(e.library.successor(name), name), at)
 				break
 			}
 		}
@@ -105,11 +106,15 @@ func (e *Engine) Personal(ctx context.Context) (names []string, texts iter.Seq[s
 		})
 	}
 	for _, tree := range trees {
-		if header, err := skill.ReadHeader(tree, e.cache.Stored); err == nil && header.Name != "" {
+		if header, err := skill.ReadHeader(tree, e.cache.Stored); err == nil {
 			names = append(names, header.Name)
+			// A search shows descriptions, and a short one is no passage.
+			if description := strings.Join(strings.Fields(header.Description), " "); strings.Contains(description, " ") || len(description) > utf8.RuneCountInString(description) {
+				names = append(names, description)
+			}
 		}
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return shared[name] }), e.textsOf(trees), err
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" || shared[name] }), e.textsOf(trees), err
 }
 
 // textsOf passes over large files, which are data, and those that were purged.

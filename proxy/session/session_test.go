@@ -48,6 +48,7 @@ func TestWhichCallsUseASkill(t *testing.T) {
 		{"read", `{"path":"src/skills/index.ts"}`, "", ""},
 		{"Edit", `{"file_path":"/h/skills/a/SKILL.md"}`, "", "+a"},
 		{"apply_patch", "*** Begin Patch\n*** Update File: /h/skills/a/SKILL.md\n@@", "", "+a"},
+		{"Bash", `{"command":"SKILLCLAW_HOME=/s /bin/skillclaw skills show a | head"}`, "", "a"},
 		{"Grep", `{"path":"/h/skills/a/SKILL.md"}`, "", ""},
 		{"shell", `{"command":["bash","-lc","sed -n 1,99p '/h/my skills/a/SKILL.md'"]}`, "", "a"},
 		{"exec_command", `{"cmd":"cat SKILL.md","workdir":"/h/skills/a"}`, "", "a"},

@@ -60,6 +60,9 @@ func shellUses(c Call) (read, modified, touched []Use) {
 		}
 		for _, words := range simpleCommands(command) {
 			program := path.Base(words[0])
+			if at := slices.Index(words, "skills"); at > 0 && len(words) > at+2 && words[at+1] == "show" && strings.HasPrefix(path.Base(words[at-1]), "skillclaw") {
+				read = addUses(read, Use{Name: words[at+2]})
+			}
 			inPlace := program == "sed" && slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "-i") })
 			for i, word := range words {
 				file := within(dir, word)

@@ -95,7 +95,7 @@ func (t *Turn) noteUses(c Call, r Result) {
 	t.Touched = addUses(t.Touched, slices.Concat(read, modified, touched)...)
 	// A shell may fail at a later step, so there only a complaint about the skill itself counts.
 	failed := func(u Use) bool {
-		return r.Failed && (kind != runsShell || strings.Contains(r.Content, path.Base(u.Path)+": No such file"))
+		return r.Failed && (kind != runsShell || u.Path == "" || strings.Contains(r.Content, path.Base(u.Path)+": No such file"))
 	}
 	if len(read) <= mostPerCall {
 		t.Read = addUses(t.Read, slices.DeleteFunc(read, failed)...)

@@ -203,3 +203,16 @@ func TestASubagentOfAnOldSessionThatWasNotRecordedIsPersonal(t *testing.T) {
 	p.chat("X-Claude-Code-Session-Id", old, "X-Claude-Code-Agent-Id", "a1").say("What came before joining", text("OK"))
 	wantSessions(t, p.flush())
 }
+
+func TestASearchInASessionGivesAwayNoPersonalSkill(t *testing.T) { // X13
+	t.Parallel()
+	p := newProxied(t)
+	p.Claude.Write(privateName+"/SKILL.md", strings.Replace(privateText, "Plans.", "Buy the Lisbon rival.", 1))
+	p.url = p.Start()
+	found := p.MustRun("skills", "search", "rival")
+	wantText(t, found, privateName, "Lisbon")
+	p.chat().say("Look", shell("skillclaw skills search rival")).result(found, text("Nothing fits"))
+	p.chat().say("Read", shell("skillclaw skills show "+privateName)).result("", text("So you are buying them"))
+	wantSessions(t, p.flush(), "Look> bash\n>Nothing fits")
+	wantNoTrace(t, p.store, privateName, "Lisbon")
+}

@@ -17,7 +17,7 @@ func (t *trimmer) tick() {
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	metrics.Read(sample)
 	allocated := sample[0].Value.Uint64()
-	if allocated-t.trimmed > burst && allocated-t.last < calm {
+	if (t.trimmed == 0 || allocated-t.trimmed > burst) && allocated-t.last < calm {
 		idle.Shrink()
 		t.trimmed = allocated
 	}
