@@ -96,8 +96,7 @@ func TestAModelThatFailsLeavesTheRankingByWords(t *testing.T) {
 				t.Error("the next search waited for it again")
 			}
 			time.Sleep(2 * idleAfter)
-			m.err, m.delay = nil, 0
-			m.want(t, s, "paperwork", "", "pdf-forms")
+			new(thesaurus).want(t, s, "paperwork", "", "pdf-forms")
 		})
 	}
 }
