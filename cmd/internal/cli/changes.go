@@ -129,16 +129,6 @@ func privateCommand() *cobra.Command {
 	return cmd
 }
 
-func acceptCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "accept NAME", Short: "Let a held version go to the group as it is", Args: takes(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			_, err := call(cmd.Context(), folders, daemon.Accept, args[0])
-			return report(err, "The held version of %s goes to the group.", args[0])
-		},
-	}
-}
-
 func syncCommand(name, short string) *cobra.Command {
 	return &cobra.Command{
 		Use: name, Short: short, Args: takes(0, 0),

@@ -29,6 +29,7 @@ func skillsCommand() *cobra.Command {
 		pushCommand(), publishCommand(), purgeCommand(),
 		searchCommand(), missedCommand(),
 		dedupeCommand(),
+		lintCommand(), importCommand(),
 		syncCommand("pull", "Bring the group's changes into the folders now"),
 		syncCommand("sync", "Rescan the folders and exchange changes with the group now"),
 	)

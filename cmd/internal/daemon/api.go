@@ -114,6 +114,7 @@ func (d *Daemon) handlers() control.Server {
 	Diff.Handle(s, func(ctx context.Context, v Versions) (string, error) { return engine().Diff(ctx, v.Skill, v.Numbers) })
 	Export.Handle(s, d.export)
 	Dedupe.Handle(s, d.dedupe)
+	d.handleLint(s)
 
 	act(s, Rollback, func(ctx context.Context, v Versions) error { return engine().Rollback(ctx, v.Skill, v.first()) })
 	Resolve.Handle(s, d.resolveConflict)

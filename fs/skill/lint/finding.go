@@ -36,6 +36,11 @@ type Finding struct {
 // Blocks reports whether the finding keeps its skill out.
 func (f Finding) Blocks() bool { return f.Severity == Block && !f.Accepted }
 
+// Risky reports whether the finding is an open one that a person should see before an agent loads the skill.
+func (f Finding) Risky() bool {
+	return !f.Accepted && slices.Contains([]string{power.name, downloadAndRun.name, hiddenCharacter.name, leftOut.name}, f.Rule)
+}
+
 // Blocked reports whether any of the findings blocks.
 func Blocked(findings []Finding) bool { return slices.ContainsFunc(findings, Finding.Blocks) }
 
