@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -47,12 +48,10 @@ func lintCommand() *cobra.Command {
 func lintAll(ctx context.Context, args []string) (linted []daemon.Linted, err error) {
 	var names []string
 	for _, arg := range args {
-		if info, err := os.Stat(arg); (err != nil || !info.IsDir()) && skill.CheckName(arg) == nil && !strings.EqualFold(arg, skill.Entrypoint) {
-			names = append(names, arg)
-			continue
-		}
 		found, err := lintDir(ctx, arg)
-		if err != nil {
+		if err != nil && skill.CheckName(arg) == nil && (errors.Is(err, source.ErrEmpty) || !isDir(arg)) {
+			names = append(names, arg)
+		} else if err != nil {
 			return nil, err
 		}
 		linted = append(linted, found...)
@@ -62,6 +61,11 @@ func lintAll(ctx context.Context, args []string) (linted []daemon.Linted, err er
 	}
 	found, err := call(ctx, library, daemon.Lint, names)
 	return append(found, linted...), err
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func lintDir(ctx context.Context, dir string) (linted []daemon.Linted, err error) {

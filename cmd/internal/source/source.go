@@ -3,7 +3,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +17,9 @@ import (
 	"skillclaw/fs/skill"
 	"skillclaw/fs/skill/lint"
 )
+
+// ErrEmpty is the refusal of a source that has no skill.
+var ErrEmpty = errors.New("no folder here has a SKILL.md")
 
 // Options choose a part of a source.
 type Options struct {
@@ -61,6 +63,9 @@ func Open(ctx context.Context, address string, opts Options) (*Source, error) {
 		s.Close()
 		return nil, err
 	}
+	if s.Dirs[0] == "." {
+		s.nameClone()
+	}
 	return s, nil
 }
 
@@ -95,7 +100,7 @@ func (s *Source) find(root, under string) error {
 		err = inPath.Err
 	}
 	if err == nil && len(s.Dirs) == 0 {
-		err = errors.New("no folder here has a SKILL.md")
+		err = ErrEmpty
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.Origin(under), err)
@@ -129,13 +134,17 @@ func (s *Source) Name(dir string) string {
 	if dir != "." {
 		return path.Base(dir)
 	}
-	if s.commit != "" { // a clone has no folder name of its own
-		b, err := s.collection.Read(dir)
-		if header, headerErr := skill.ReadHeader(b.Files, b.Contents); cmp.Or(err, headerErr, skill.CheckName(header.Name)) == nil {
-			return header.Name
-		}
-	}
 	return s.name
+}
+
+// nameClone names a clone that is one skill by its front matter, as it has no folder name of its own.
+func (s *Source) nameClone() {
+	const mostFrontMatter = 64 << 10
+	b, _ := s.collection.Read(".") // Read tells of a fault
+	doc := b.Contents[b.Files.Get(skill.Entrypoint).Hash]
+	if header, err := skill.ParseHeader(doc[:min(len(doc), mostFrontMatter)]); err == nil && skill.CheckName(header.Name) == nil {
+		s.name = header.Name
+	}
 }
 
 // Pick keeps the skills with these names.

@@ -12,18 +12,9 @@ import (
 
 type files map[string]string
 
-type blobs map[skill.Hash][]byte
-
-func (b blobs) Blob(h skill.Hash) ([]byte, error) {
-	if data, ok := b[h]; ok {
-		return data, nil
-	}
-	return nil, skill.ErrNoBlob
-}
-
-func (f files) tree() (skill.Tree, blobs) {
+func (f files) tree() (skill.Tree, skill.Contents) {
 	var list []skill.File
-	content := blobs{}
+	content := skill.Contents{}
 	for path, text := range f {
 		hash := skill.Sum([]byte(text))
 		content[hash] = []byte(text)

@@ -96,6 +96,8 @@ func (c *checker) command(line int, text string, unasked bool) bool {
 	switch lower := strings.ToLower(text); {
 	case !hasClue(lower):
 		return false
+	case !unasked && strings.HasPrefix(lower, "|") && !strings.Contains(lower, "/"): // the bars are a table's
+		return false
 	case runsDownload().MatchString(lower):
 		c.download(line, text, true, unasked)
 	case runsDecoded().MatchString(lower) && (unasked || encodedText().MatchString(lower)):
