@@ -76,7 +76,14 @@ func ParseHeader(doc []byte) (Header, error) {
 var privateKey = regexp.MustCompile(`^(|\s+|.*[{,]\s*)["']?private["']?\s*:\s*["']*(\w*)`)
 
 func parseFields(lines []string) (fields map[string]yaml.Node, err error) {
-	err = yaml.Unmarshal([]byte(strings.Join(lines, "\n")), &fields)
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(strings.Join(lines, "\n")), &root); err != nil || root.IsZero() {
+		return nil, err
+	}
+	if repeatedKeys(&root) > mostRepeatedKeys {
+		return nil, errors.New("its keys are repeated")
+	}
+	err = root.Decode(&fields)
 	return fields, err
 }
 

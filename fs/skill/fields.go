@@ -19,3 +19,20 @@ func Fields(doc []byte) (*yaml.Node, error) {
 	}
 	return &root, err
 }
+
+// mostRepeatedKeys spares the decoder, which makes an error for every pair of equal keys.
+const mostRepeatedKeys = 100
+
+func repeatedKeys(n *yaml.Node) (repeats int) {
+	seen := map[string]bool{}
+	for i, child := range n.Content {
+		if n.Kind == yaml.MappingNode && i%2 == 0 {
+			if seen[child.Value] {
+				repeats++
+			}
+			seen[child.Value] = true
+		}
+		repeats += repeatedKeys(child)
+	}
+	return repeats
+}
