@@ -136,6 +136,9 @@ func (b *batch) followedFrom(c *candidate) (string, error) {
 		return "", nil
 	}
 	for _, old := range b.hidden.names(b.Path()) {
+		if old == name && name != c.name {
+			continue // it is being given an earlier name again
+		}
 		if en := b.entries.Get(old); en != nil && !en.shown() && en.Base != nil && (c.sameDirectory(en) || c.tree.Equal(en.Base)) {
 			// The old name may be in use again, but a renamed skill takes its history along.
 			if had, err := space.Had(name, en.Base); had || err != nil || b.library.follow(old) == name {

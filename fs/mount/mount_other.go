@@ -29,6 +29,9 @@ func (*Helper) Close() {}
 // Warm does nothing.
 func (*Mount) Warm() {}
 
+// Refresh does nothing.
+func (*Mount) Refresh(string) {}
+
 // Mounted is false.
 func (*Mount) Mounted() bool { return false }
 

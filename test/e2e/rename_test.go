@@ -56,3 +56,17 @@ func TestAShortPersonalSkillStaysPersonalUnderANewNameAndHeading(t *testing.T) {
 		wantNoTrace(t, store, "ten percent")
 	})
 }
+
+func TestARenameCanBeTakenBack(t *testing.T) {
+	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		m := solo(t, mode)
+		text := seed(m, "first")
+		for _, names := range [][2]string{{"first", "second"}, {"second", "first"}} {
+			m.Sh(m.Claude, "mv "+names[0]+" "+names[1])
+			m.Sync()
+			wantLibrary(t, m, names[1])
+			m.Codex.Want(names[1]+"/SKILL.md", text)
+		}
+		wantCalm(t, m)
+	})
+}

@@ -92,7 +92,10 @@ func Enter(home string) error {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return err
 	}
-	return errors.Join(os.Chmod(home, 0o700), os.Chdir(home))
+	if err := os.Chmod(home, 0o700); err != nil {
+		return fmt.Errorf("%w; SkillClaw must be able to write there, so in an agent's sandbox, run it outside", err)
+	}
+	return os.Chdir(home)
 }
 
 // Dial connects to the daemon of the home that has been entered.
