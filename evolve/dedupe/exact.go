@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"skillclaw/fs/skill"
 	"skillclaw/syncd"
@@ -26,13 +27,13 @@ func essenceOf(s syncd.Skill, blobs skill.Blobs) (*essence, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s/%s: %w", s.Name, f.Path, err)
 		}
-		var plain []byte
+		plain := make([]byte, 0, len(data)+2)
 		if f.Path == skill.Entrypoint {
 			d := split(string(data))
-			e.declared, e.title = d.name, d.title
-			plain = appendPlain(append(appendPlain(nil, d.header), 0), d.body)
+			e.declared, e.title = strings.Clone(d.name), strings.Clone(d.title) // or each would keep its whole text
+			plain = appendPlain(append(appendPlain(plain, d.header), 0), d.body)
 		} else {
-			plain = appendPlain(nil, string(data))
+			plain = appendPlain(plain, string(data))
 		}
 		files[i].Hash, files[i].Size = skill.Sum(plain), 0
 	}

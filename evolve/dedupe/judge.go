@@ -18,7 +18,8 @@ func alike(a, b *profile) bool {
 	case a.folder.is(b.folder):
 		return inherited >= leastInherited || vocabulary(a, b) >= leastVocabulary
 	case named: // perhaps only because a template's name was left in both
-		return (inherited >= leastInherited || vocabulary(a, b) >= leastVocabulary) && !(ownSubject(a, b, inHeading) && ownSubject(b, a, inHeading))
+		apart := ownSubject(a, b, inHeading) && ownSubject(b, a, inHeading)
+		return !apart && (inherited >= leastInherited || vocabulary(a, b) >= leastVocabulary)
 	case shared >= leastShared, inherited >= leastInherited && (a.title.is(b.title) || a.description.is(b.description)):
 		return !siblings(a, b, shared)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -55,20 +56,28 @@ func BenchmarkDedupeCommand(b *testing.B) {
 	}
 }
 
-type blobsInMemory map[skill.Hash][]byte
+// blobsInMemory makes its readers wait while it is locked.
+type blobsInMemory struct {
+	sync.RWMutex
+	data map[skill.Hash][]byte
+}
 
-func (m blobsInMemory) Blob(hash skill.Hash) ([]byte, error) { return m[hash], nil }
+func (m *blobsInMemory) Blob(hash skill.Hash) ([]byte, error) {
+	m.RLock()
+	defer m.RUnlock()
+	return m.data[hash], nil
+}
 
 // BenchmarkDedupeGrowth reports the CPU time and the memory of the scan alone at 100,000 skills, with 10,000 as the baseline.
 func BenchmarkDedupeGrowth(b *testing.B) {
 	scan := func(skills int) (ms, megabytes float64) {
-		blobs := blobsInMemory{}
+		blobs := &blobsInMemory{data: map[skill.Hash][]byte{}}
 		library := syncd.Snapshot{Blobs: blobs}
 		eachWithCopies(skills, func(name string, texts map[string]string) {
 			var files []skill.File
 			for path, text := range texts {
 				f := skill.File{Path: path, Hash: skill.Sum([]byte(text)), Size: int64(len(text))}
-				blobs[f.Hash], files = []byte(text), append(files, f)
+				blobs.data[f.Hash], files = []byte(text), append(files, f)
 			}
 			library.Skills = append(library.Skills, syncd.Skill{Name: name, Files: skill.NewTree(files)})
 		})
@@ -80,7 +89,7 @@ func BenchmarkDedupeGrowth(b *testing.B) {
 		}
 		start := ownCPU(b)
 		run()
-		return (ownCPU(b) - start).Seconds() * 1000, mostLive(run)
+		return (ownCPU(b) - start).Seconds() * 1000, mostLive(run, blobs)
 	}
 	smallTime, smallHeap := scan(10_000)
 	largeTime, largeHeap := scan(100_000)
@@ -95,8 +104,11 @@ func ownCPU(b *testing.B) time.Duration {
 }
 
 // mostLive samples the live heap during work, and returns its greatest growth in megabytes.
-func mostLive(work func()) (most float64) {
+// It pauses the work, since what is allocated during a collection counts as live.
+func mostLive(work func(), pause sync.Locker) (most float64) {
 	live := func() float64 {
+		pause.Lock()
+		defer pause.Unlock()
 		var stats runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&stats)
@@ -108,7 +120,7 @@ func mostLive(work func()) (most float64) {
 		select {
 		case <-done:
 			return most
-		case <-time.After(250 * time.Millisecond):
+		case <-time.After(500 * time.Millisecond):
 			most = max(most, live()-before)
 		}
 	}
