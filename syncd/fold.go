@@ -54,8 +54,6 @@ func (e *Engine) Fold(ctx context.Context, copies []Skill, asked bool) (Folded, 
 			case t.name == kept.name:
 			case e.isNew(t) && !asked, !together && (e.isNew(t) && t.head.Saved || e.isDraft(kept)):
 				out.Left[t.name] = LeftFresh
-			case slices.ContainsFunc(t.history, func(c group.Change) bool { return c.Into != "" }):
-				out.Left[t.name] = "it was folded before, and someone restored it"
 			default:
 				if err := e.retire(t.space, t.name, "folded into "+kept.name+", which is the same", kept.name); err != nil {
 					return out, err
@@ -83,6 +81,8 @@ func (e *Engine) foldable(copies []Skill, left map[string]string) (twins []twin,
 			return nil, cmp.Or(err, historyErr)
 		case private:
 			left[c.Name] = "it is private"
+		case slices.ContainsFunc(history, func(c group.Change) bool { return c.Into != "" }):
+			left[c.Name] = "it was folded before, and someone restored it"
 		case conflicted[c.Name] || e.library.clashes[c.Name] || space.Held(c.Name) != nil || e.risks.Get(c.Name) != nil:
 			left[c.Name] = "it has a conflict or a held version"
 		default:

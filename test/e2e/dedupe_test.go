@@ -49,6 +49,7 @@ func TestExactCopiesAreFoldedAndNearOnesReported(t *testing.T) {
 
 		m.MustRun("skills", "restore", "deploy-copy")
 		m.Claude.Await("deploy-copy/SKILL.md", spaced)
+		wantText(t, m.MustRun("skills", "dedupe", "--apply"), "someone restored it")
 		wantLibrary(t, m, "deploy", "deploy-copy", "other", "ship")
 	})
 }
