@@ -19,7 +19,7 @@ import (
 // format left them. Every later version must open all of them, so one that has
 // been released is never written again.
 
-var writeFixture = flag.String("write-fixture", "", "write what this version stores to the `FILE`, a zip archive")
+var writeFixture = flag.String("write-fixture", "", "write what this version stores to the `FILE`, a zip archive; -run picks which")
 
 const fixtureDir = "skillclaw-fixture"
 
@@ -40,7 +40,7 @@ var (
 
 const storedRollbacks = 30 // enough for a pack
 
-func TestWriteFixture(t *testing.T) {
+func TestWriteLibraryFixture(t *testing.T) {
 	if *writeFixture == "" {
 		t.Skip("it runs with -write-fixture")
 	}
@@ -96,8 +96,11 @@ func TestWriteFixture(t *testing.T) {
 	ann.Fail("skills", "sync")
 	ann.Stop()
 	root.Rename("away", "store")
-	ann.State.Remove("skillclaw.log")
+	packFixture(t, root, ann)
+}
 
+func packFixture(t *testing.T, root rig.Dir, m *rig.Machine) {
+	m.State.Remove("skillclaw.log")
 	out, err := os.Create(*writeFixture)
 	rig.Check(t, err)
 	archive := zip.NewWriter(out)
