@@ -30,6 +30,8 @@ var (
 	ordinary = regexp.MustCompile(`^(\^?v?\d{1,3}(\.\d{1,3}){2}|include|same-origin|string|oauth2|u?int\d+)$`)
 	// fieldPath matches the likes of oauth2.Token.
 	fieldPath = regexp.MustCompile(`^([A-Za-z_]+\d{0,2}\.)+[A-Za-z_]+$`)
+	// callee matches the likes of crypto.pbkdf2Sync.
+	callee = regexp.MustCompile(`^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$`)
 
 	// A name counts by its ending, so that token_url and secret_name don't.
 	passwordNames = []string{"password", "passwd", "passphrase", "pwd", "pass"}
@@ -56,6 +58,10 @@ func assignments(data []byte, d doubt) []Finding {
 				continue
 			}
 			start, end := valueAt(data, at)
+			if isCall(data, at, start, end) {
+				read = end
+				continue
+			}
 			if d == wary {
 				end = max(end, quotedEnd(data, start), exportedEnd(data, at, start, end))
 			}
@@ -67,6 +73,14 @@ func assignments(data []byte, d doubt) []Finding {
 		}
 	}
 	return found
+}
+
+// isCall reports whether data[start:end], after the sign before data[at], names a function that is being called.
+// A secret may have a bracket after it too, so there must be another mark of code: a dot, or a space after an equals sign.
+func isCall(data []byte, at, start, end int) bool {
+	name := data[start:end]
+	return hasPrefix(data[end:], "(") && !quote[data[start-1]] && callee.Match(name) &&
+		(bytes.Contains(name, []byte(".")) || hasPrefix(data[at-1:], "= "))
 }
 
 // quotedEnd returns where a short value in quotes ends, spaces and all, or 0.

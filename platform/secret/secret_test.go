@@ -94,6 +94,7 @@ func TestSecretsAreFoundByContext(t *testing.T) {
 		{"secret value", `token := "§"`, m.of(base36, 32)},
 		{"secret value", "- **API key:** `§`", m.of(base62, 24)},
 		{"secret value", "GET /v1?access_token=§&page=2", m.of(base62, 24)},
+		{"secret value", "token: §(staging)", m.of(base62, 24)},
 		{"password", "DB_PASSWORD='§'", "k7#Vq" + "&2zLp9!"},
 	} {
 		wantOne(t, tc.text, tc.token, tc.kind)
@@ -139,6 +140,7 @@ func TestExamplesAreNotFound(t *testing.T) {
 		"sk-learn-pipelines-for-tabular-data", "task-" + m.of(hex, 32), "ASIAPACIFICREGIONSETTINGS",
 		"api_key = YOUR_KEY", "token: ${{ secrets.GITHUB_TOKEN }}", "password: $DATABASE_PW_V2", "password = 'P@ssw0rd123'",
 		"token = generateAccessToken(user)", "apiKey: process.env.OPENAI_API_KEY", "secret: /run/secrets/db_password",
+		"const encryptionKey = crypto.pbkdf2Sync(pw, salt)", "password: bcrypt.hashpwV2Sync(pw)", "secret = pbkdf2HmacSha256Kdf(pw)",
 		"token = self.cfg.jwt_mgr.get_tkn(ctx)", "const auth = AWS_IAM_SVC_ROLE_V2", "secret: k8s-tls-cert-prod-v2",
 		"token_address = 0x" + m.of(hex, 40), "commit: " + m.of(hex, 40), "nextPageToken: " + m.of(base62, 32),
 		"Authorization: Bearer <token>", "Bearer authentication/authorization", "Bearer eyJ" + m.of(base62, 33) + "...",
