@@ -112,6 +112,15 @@ func TestATemplatesSkillsAreNotDuplicates(t *testing.T) { // E11
 	}
 }
 
+func TestALongCopyIsFoundUnderAnotherTitle(t *testing.T) {
+	// The new title's word is in both texts, but far from the most used.
+	body := strings.Repeat(lines(0, 30), 5) + "Follow the workflow.\nEnd the workflow.\n"
+	wantGroups(t, library{
+		"ship/SKILL.md": document("ship", "Ship", "Ships.", body),
+		"ours/SKILL.md": document("ours", "Our workflow", "Ships.", body),
+	}.snapshot(), "near ours ship")
+}
+
 func TestACopyIsFoundInAHugeFamily(t *testing.T) { // E11
 	l, body := library{}, lines(0, 15)+"Connect to @ first.\n"+lines(15, 30)
 	add := func(name, service, more string) {

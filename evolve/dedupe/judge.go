@@ -51,7 +51,7 @@ func ownSubject(a, b *profile, at place) bool {
 	}
 	for _, t := range a.terms {
 		if t.place >= at && int(t.count) >= need {
-			if other := b.term(t.word); other.place < t.place && int(t.count) >= 2*int(other.count)+need {
+			if b.term(t.word).place < t.place && int(t.count) >= 2*b.uses(t.word)+need {
 				return true
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"skillclaw/syncd"
 )
 
-// These bound a profile to 1.5 KB, and the work of making one.
+// These bound the size of a profile, about 1.5 KB for most, and the work of making one.
 const (
 	bundleSample   = 96
 	documentSample = 32
@@ -28,7 +28,8 @@ type profile struct {
 	folder, name, title, description label
 	bundle, document                 sketch // of all its text, and of its SKILL.md
 	terms                            []term // sorted by word
-	length                           int    // in words
+	lesser                           lesser
+	length                           int // in words
 }
 
 // A term is a word that introduces a skill, or that the skill uses often.
@@ -36,6 +37,23 @@ type term struct {
 	word  word
 	count uint16
 	place place
+}
+
+// lesser is the words that a skill repeats, but not enough to be among its terms.
+type lesser struct {
+	words []uint16 // a part of each hash, sorted
+	most  uint16   // uses of any one
+}
+
+func (w word) short() uint16 { return uint16(w >> 16) }
+
+func lesserOf(terms []term) lesser {
+	l := lesser{words: make([]uint16, len(terms))}
+	for i, t := range terms {
+		l.words[i], l.most = t.word.short(), max(l.most, t.count)
+	}
+	slices.Sort(l.words)
+	return l
 }
 
 // A place is the most prominent one that a word has.
@@ -81,7 +99,7 @@ func profileOf(copies []syncd.Skill, blobs skill.Blobs) (*profile, error) {
 		}
 	}
 	p.bundle, p.length = sketchOf(m.words, bundleSample), len(m.words)
-	p.terms = m.chooseTerms(strings.Join([]string{s.Name, d.name, d.title}, "\n"), d.description)
+	p.terms, p.lesser = m.chooseTerms(strings.Join([]string{s.Name, d.name, d.title}, "\n"), d.description)
 	return p, nil
 }
 
@@ -91,7 +109,7 @@ func isLicence(f skill.File) bool {
 }
 
 // chooseTerms takes the heading's words, and then the most used, of which the description's go first.
-func (m *scratch) chooseTerms(heading, description string) []term {
+func (m *scratch) chooseTerms(heading, description string) ([]term, lesser) {
 	clear(m.counts)
 	for _, w := range m.words {
 		m.counts[w]++
@@ -116,13 +134,24 @@ func (m *scratch) chooseTerms(heading, description string) []term {
 	})
 	terms := slices.Clone(m.terms[:min(len(m.terms), mostTerms)])
 	slices.SortFunc(terms, func(a, b term) int { return cmp.Compare(a.word, b.word) })
-	return terms
+	return terms, lesserOf(m.terms[len(terms):])
 }
 
-// term returns the zero term for a word that the skill hardly uses.
+// term returns the zero term for a word that is not among the terms.
 func (p *profile) term(w word) term {
 	if i, found := slices.BinarySearchFunc(p.terms, w, func(t term, w word) int { return cmp.Compare(t.word, w) }); found {
 		return p.terms[i]
 	}
 	return term{}
+}
+
+// uses returns how often the skill uses a word at most, or 0 if it does not repeat it.
+func (p *profile) uses(w word) int {
+	if t := p.term(w); t.word == w {
+		return int(t.count)
+	}
+	if _, found := slices.BinarySearch(p.lesser.words, w.short()); found {
+		return int(p.lesser.most)
+	}
+	return 0
 }
