@@ -19,40 +19,54 @@ const (
 func (in *Injector) choose(ctx context.Context, c conversation) *pin {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	var skills []Skill
-	var err error
-	if in.opts.Mode == Catalog || in.opts.Mode == Auto && offersTool(c.body, session.ReadsFiles) {
-		skills, err = in.catalog(ctx, c.task())
-	}
-	p := &pin{Made: time.Now(), Full: len(skills) == 0}
-	if p.Full && err == nil {
-		skills, err = in.matches(ctx, c.task())
-	}
-	if err == nil {
-		err = p.fill(ctx, skills, in.opts.Library, in.opts.Budget)
-	}
+	p, err := in.pick(ctx, c)
 	if err != nil {
 		in.opts.Log.Warn("a session goes without skills", "error", err)
-		return &pin{Made: p.Made}
+		p = &pin{}
 	}
+	p.Made = time.Now()
 	return p
 }
 
-// catalog returns the skills that have a path, with the task's best matches first.
-func (in *Injector) catalog(ctx context.Context, task string) ([]Skill, error) {
+// pick prefers a catalog where the agent can use one, unless that would lack the very skill for the task.
+func (in *Injector) pick(ctx context.Context, c conversation) (_ *pin, err error) {
+	var catalog []Skill
+	var lacksBest bool
+	if in.opts.Mode == Catalog || in.opts.Mode == Auto && offersTool(c.body, session.ReadsFiles) {
+		if catalog, lacksBest, err = in.catalog(ctx, c.task()); err != nil {
+			return nil, err
+		}
+	}
+	if len(catalog) == 0 || lacksBest && in.opts.Mode == Auto {
+		matches, err := in.matches(ctx, c.task())
+		if err != nil {
+			return nil, err
+		}
+		p := &pin{Full: true}
+		if err := p.fill(ctx, matches, in.opts.Library, in.opts.Budget); err != nil || len(p.Skills) > 0 {
+			return p, err
+		}
+	}
+	p := &pin{}
+	return p, p.fill(ctx, catalog, in.opts.Library, in.opts.Budget)
+}
+
+// catalog returns the skills that have a path, with the task's best matches first, and whether the best is good but has none.
+func (in *Injector) catalog(ctx context.Context, task string) (_ []Skill, lacksBest bool, _ error) {
 	listed, err := in.opts.Library.Listed(ctx)
 	if len(listed) == 0 {
-		return nil, err
+		return nil, false, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience/2)
 	defer cancel()
 	found, _ := in.opts.Library.Search(ctx, task, mostPromoted) // the catalog is of use in any order
 	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Concat(found, listed), func(s Skill) bool {
+	catalog := slices.DeleteFunc(slices.Concat(found, listed), func(s Skill) bool {
 		unwanted := s.Path == "" || seen[s.Name]
 		seen[s.Name] = true
 		return unwanted
-	}), nil
+	})
+	return catalog, len(found) > 0 && found[0].Strong && found[0].Path == "", nil
 }
 
 // matches returns the good matches. Whoever has asked for skills in full gets the best one, good or not.

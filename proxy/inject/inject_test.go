@@ -144,6 +144,19 @@ func TestAutoGivesEachCallerWhatItCanUse(t *testing.T) {
 	}
 }
 
+func TestAutoGivesAGoodMatchInFullIfNoPathOpensIt(t *testing.T) {
+	body := `{"tools":[{"function":{"name":"bash"}}],` + talk("hi")[1:]
+	for text, want := range map[string]string{"Fits.": "Fits.", strings.Repeat("Too long. ", 400): "<location>/s/deploy/SKILL.md"} {
+		l, opts := setUp(t, inject.Auto)
+		l.add("unlisted", "", text)
+		slices.Reverse(l.skills)
+		l.skills[0].Path, l.skills[1].Strong = "", false
+		if got := send(inject.New(opts), wire.Chat, body); !strings.Contains(got, want) {
+			t.Errorf("want %s in %s", want, got)
+		}
+	}
+}
+
 func TestSkillsAreWholeAndWithinTheBudget(t *testing.T) {
 	l, opts := setUp(t, inject.TopK)
 	l.add("long", "", strings.Repeat("长", 400))
