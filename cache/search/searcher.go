@@ -63,6 +63,12 @@ func (s *Searcher) Search(ctx context.Context, query string, limit int) ([]Hit, 
 	return withIndex(ctx, s, func(x *Index) ([]Hit, error) { return x.Search(query, limit) })
 }
 
+// Prepare brings the index up to date, so that a search that is in a hurry finds it ready or saved.
+func (s *Searcher) Prepare(ctx context.Context) error {
+	_, err := withIndex(ctx, s, func(x *Index) (*Index, error) { return x, nil })
+	return err
+}
+
 // withIndex calls fn, in turn, with an index that is up to date.
 func withIndex[T any](ctx context.Context, s *Searcher, fn func(*Index) (T, error)) (zero T, _ error) {
 	select {
@@ -95,7 +101,9 @@ func (s *Searcher) refresh() error {
 	}
 	// The folder is made before the library is read, and never after. So if a purge
 	// comes in between and removes it, what was read can't be saved.
-	_ = os.Mkdir(s.dir, 0o700)
+	if os.Mkdir(s.dir, 0o700) == nil && s.index != nil {
+		s.unsaved = len(s.index.ids) // a purge has taken the saved index
+	}
 	docs, blobs, err := s.library.Docs(s.ctx, s.current)
 	if err != nil {
 		s.current = false

@@ -91,6 +91,18 @@ func TestWhatWasReadBeforeAPurgeIsNotSavedAfterIt(t *testing.T) {
 	}
 }
 
+func TestTheIndexIsSavedAgainAfterAPurge(t *testing.T) {
+	library, dir := warehouse(), filepath.Join(t.TempDir(), "derived")
+	s := open(t, library, dir)
+	check(t, s.Prepare(t.Context()))
+	library.add("db-migration", "Use Flyway.", "")
+	check(t, os.RemoveAll(dir))
+	check(t, s.Prepare(t.Context()))
+	if len(loadIndex(dir).docs) != len(library.docs) {
+		t.Error("the next start would have to read every skill")
+	}
+}
+
 func TestACallerNeedNotWaitForTheIndex(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		library := workshop()

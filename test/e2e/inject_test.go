@@ -163,3 +163,14 @@ func TestEveryPathInACatalogOpens(t *testing.T) {
 		wantEqual(t, "paths", len(named), map[bool]int{true: 1, false: 2}[mode == rig.Plain])
 	})
 }
+
+func TestTheIndexIsBuiltBeforeASessionNeedsIt(t *testing.T) {
+	t.Parallel()
+	p := newProxied(t)
+	for i := range 200 { // from which the index is saved
+		name := fmt.Sprint("s", i)
+		p.Claude.Write(name+"/SKILL.md", taskSkill(name, "Task "+name, "Step "+name))
+	}
+	p.Start()
+	p.State.Stat("derived/index")
+}

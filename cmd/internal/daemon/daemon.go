@@ -72,7 +72,8 @@ type Daemon struct {
 	givenPort   *int       // by an earlier start
 	watchdog    watchdog
 	proxyStatus atomic.Pointer[ProxyStatus]
-	releaseErr  error // from undoing the routes that a crash left
+	injecting   atomic.Bool // the proxy adds skills
+	releaseErr  error       // from undoing the routes that a crash left
 
 	quit     context.CancelCauseFunc // asks Serve to return
 	quitting context.Context
@@ -239,6 +240,7 @@ func (d *Daemon) Serve(ctx context.Context, ready func()) error {
 	var tasks sync.WaitGroup
 	tasks.Go(func() { d.tend(d.quitting) })
 	tasks.Go(func() { d.foldDaily(d.quitting) })
+	tasks.Go(func() { d.keepIndexed(d.quitting) })
 	ready()
 	for d.quitting.Err() == nil {
 		if conn, err := listener.Accept(); err == nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"skillclaw/fs/skill"
 	"skillclaw/platform/config"
@@ -17,13 +18,42 @@ import (
 
 // newInjector returns nil if the proxy is to add no skills.
 func (d *Daemon) newInjector(cfg config.Skills) *inject.Injector {
-	if !cfg.Enabled || cfg.Inject == "off" {
+	on := cfg.Enabled && cfg.Inject != "off"
+	if d.injecting.Store(on); !on {
 		return nil
 	}
 	return inject.New(inject.Options{
 		Mode: inject.Mode(cfg.Inject), TopK: cfg.TopK, Budget: cfg.InjectTokens, Portable: cfg.PublicRoot != "",
 		Library: &offerings{d: d, cfg: cfg}, Dir: filepath.Join(d.opts.Home, "injected"), Log: d.log,
 	})
+}
+
+// prepareEvery is how long the index may lag behind an import, a sync or a purge.
+const prepareEvery = 10 * time.Second
+
+// keepIndexed follows the library with the search index, since a session can't wait for one to be built.
+func (d *Daemon) keepIndexed(ctx context.Context) {
+	var done syncd.Revision
+	for tick := time.Tick(prepareEvery); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		if !d.injecting.Load() {
+			continue
+		}
+		if now, err := d.engine.Load().Snapshot(ctx, done); err == nil && now.Revision != done {
+			done = now.Revision
+			d.prepareIndex(ctx)
+		}
+	}
+}
+
+func (d *Daemon) prepareIndex(ctx context.Context) {
+	if d.injecting.Load() {
+		_ = d.searcher.Prepare(ctx) // a search will meet the same fault, and report it
+	}
 }
 
 // offerings is the library as an inject.Library.

@@ -66,6 +66,7 @@ func (d *Daemon) start(ctx context.Context, in Startup) (failures []string, err 
 	if err := d.recorder.Follow(ctx); err != nil {
 		return nil, err
 	}
+	d.prepareIndex(ctx)
 	d.routeAgents(ctx, &cfg, status)
 	d.proxyStatus.Store(status)
 	return status.Failures, nil
