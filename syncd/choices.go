@@ -2,8 +2,10 @@ package syncd
 
 import (
 	"path/filepath"
+	"slices"
 	"time"
 
+	"skillclaw/fs/skill/lint"
 	"skillclaw/platform/durable"
 )
 
@@ -16,15 +18,39 @@ type choices struct {
 	Joined time.Time `json:"joined,omitzero"`
 	// Greeting is set from then until the group's mirrors have been looked at.
 	Greeting bool `json:"greeting,omitempty"`
-	// Allowed has, by skill, the hashes of the powers that it may have.
-	Allowed map[string][]string `json:"allowed,omitempty"`
+	// Allowed has the powers that each skill may have.
+	Allowed powerSets `json:"allowed,omitempty"`
+	// Held has those that it has been held for. Unless they are allowed, they hold it in the personal space too.
+	Held powerSets `json:"held,omitempty"`
 
 	path  string
 	dirty bool
 }
 
+// powerSets has the fingerprints of some powers, by skill.
+type powerSets map[string][]string
+
+func (s powerSets) has(name string, p lint.Power) bool {
+	return slices.Contains(s[name], fingerprint(p))
+}
+
+func (c *choices) add(to powerSets, name, power string) {
+	if !slices.Contains(to[name], power) {
+		to[name], c.dirty = append(to[name], power), true
+	}
+}
+
+// passPowers has what was decided about a skill's powers hold for one that is made from it.
+func (c *choices) passPowers(from, to string) {
+	for _, sets := range []powerSets{c.Allowed, c.Held} {
+		for _, power := range sets[from] {
+			c.add(sets, to, power)
+		}
+	}
+}
+
 func loadChoices(home string) (*choices, error) {
-	c := &choices{path: filepath.Join(home, "choices.json"), Pins: map[string]bool{}, Allowed: map[string][]string{}}
+	c := &choices{path: filepath.Join(home, "choices.json"), Pins: map[string]bool{}, Allowed: powerSets{}, Held: powerSets{}}
 	return c, durable.Load(c.path, c)
 }
 
@@ -48,9 +74,7 @@ func (e *Engine) bequeath(name string) {
 		delete(c.Pins, name)
 		c.Pins[heir], c.dirty = true, true
 	}
-	for _, power := range c.Allowed[name] {
-		c.allow(heir, power)
-	}
+	c.passPowers(name, heir)
 	if u := e.uses.Get(name); u != nil {
 		e.uses.Delete(name)
 		e.uses.Put(heir, e.uses.Get(heir).plus(*u))

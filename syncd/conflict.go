@@ -261,9 +261,7 @@ func (e *Engine) keepBoth(found []*conflict, name string) error {
 	} else if from != nil && c.Shared && !header.Private && !e.opts.HoldNew {
 		space = lib.group
 	}
-	for _, power := range e.choices.Allowed[c.Skill] {
-		e.choices.allow(name, power)
-	}
+	e.choices.passPowers(c.Skill, name)
 	if err := e.queue(space, change, ""); err != nil {
 		return err
 	}

@@ -15,8 +15,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"maps"
 	mathrand "math/rand/v2"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -132,6 +134,7 @@ func (e *Engine) load() (err error) {
 	}
 	if !e.opts.HoldRisky {
 		e.risks.Clear()
+		e.choices.Held, e.choices.dirty = powerSets{}, len(e.choices.Held) > 0
 	}
 	now := &settings{Personal: e.opts.Personal.ID, Group: e.groupID()}
 	last := cmp.Or(e.settings.Get(settingsKey), &settings{Personal: now.Personal})
@@ -157,6 +160,9 @@ func (e *Engine) load() (err error) {
 		}
 		e.links = append(e.links, e.newLink(*e.opts.Group, e.library.group))
 		e.farthest().muted = e.opts.Brief
+	}
+	if err == nil && last.Group != now.Group { // another space's skill may have come to the fore
+		err = e.weighEach(slices.Sorted(maps.Keys(e.choices.Held)))
 	}
 	return err
 }

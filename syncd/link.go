@@ -218,7 +218,7 @@ func (e *Engine) absorb(l *link, outcome group.Outcome) error {
 	}
 	// Folders are spared the versions that a long read passes through.
 	if l.changed = append(l.changed, outcome.Changed...); l.behind && len(outcome.Conflicts) == 0 {
-		return nil
+		return e.weighEach(outcome.Changed) // a folder may look meanwhile, or the daemon stop
 	}
 	slices.Sort(l.changed)
 	names := slices.Compact(l.changed)

@@ -116,7 +116,7 @@ func (e *Engine) Push(ctx context.Context, names []string) error {
 			if head, space := e.library.get(name); space == e.library.personal {
 				c := e.change(name, "pushed")
 				c.ID, c.Files, c.Place = head.ID, head.Files, head.Place
-				if err := cmp.Or(e.allow(name, e.visible(name)), e.queue(e.library.group, c, "")); err != nil {
+				if err := e.queue(e.library.group, c, ""); err != nil {
 					return err
 				}
 			}

@@ -24,29 +24,37 @@ type risk struct {
 
 func fingerprint(p lint.Power) string { return skill.Sum([]byte(p.Kind + "\x00" + p.Text)).String() }
 
-func (c *choices) allow(name, power string) {
-	if !slices.Contains(c.Allowed[name], power) {
-		c.Allowed[name], c.dirty = append(c.Allowed[name], power), true
-	}
-}
-
 // unallowed returns the powers of a version that the user has neither written nor accepted.
 func (e *Engine) unallowed(name string, files skill.Tree) ([]lint.Power, error) {
 	powers, err := lint.Powers(files, e.cache)
 	if errors.Is(err, skill.ErrNoBlob) { // it was purged, so no folder gets it
 		return nil, nil
 	}
-	return slices.DeleteFunc(powers, func(p lint.Power) bool { return slices.Contains(e.choices.Allowed[name], fingerprint(p)) }), err
+	return slices.DeleteFunc(powers, func(p lint.Power) bool { return e.choices.Allowed.has(name, p) }), err
 }
 
 // allow lets a skill have the powers of a version.
 func (e *Engine) allow(name string, files skill.Tree) error {
-	if !e.opts.HoldRisky || files == nil || e.library.group == nil && e.risks.Get(name) == nil {
+	if !e.opts.HoldRisky || files == nil || e.library.group == nil && e.choices.Held[name] == nil {
 		return nil
 	}
 	powers, err := e.unallowed(name, files)
 	for _, p := range powers {
-		e.choices.allow(name, fingerprint(p))
+		e.choices.add(e.choices.Allowed, name, fingerprint(p))
+	}
+	return err
+}
+
+// trust is allow without the user's word, so it passes over the powers that have been held.
+func (e *Engine) trust(name string, files skill.Tree) error {
+	if !e.opts.HoldRisky {
+		return nil
+	}
+	powers, err := e.unallowed(name, files)
+	for _, p := range powers {
+		if !e.choices.Held.has(name, p) {
+			e.choices.add(e.choices.Allowed, name, fingerprint(p))
+		}
 	}
 	return err
 }
@@ -58,8 +66,8 @@ func (e *Engine) trustGroup() error {
 		return nil
 	}
 	for name, head := range e.library.group.Committed() {
-		if head.Live() && e.risks.Get(name) == nil {
-			if err := e.allow(name, head.Files); err != nil {
+		if head.Live() {
+			if err := e.trust(name, head.Files); err != nil {
 				return err
 			}
 		}
@@ -69,22 +77,30 @@ func (e *Engine) trustGroup() error {
 }
 
 // weigh holds a skill's latest version, or lets it go.
-func (e *Engine) weigh(name string) error {
+func (e *Engine) weigh(name string) (err error) {
 	head, space := e.library.get(name)
-	was := e.risks.Get(name) // a hold stays with a skill that is made personal
-	if !head.Live() || !e.opts.HoldRisky || was == nil && (space != e.library.group || e.choices.Group != e.groupID()) {
+	others := space == e.library.group && e.choices.Group == e.groupID() // else only what has been held is held
+	if !head.Live() || !e.opts.HoldRisky || !others && e.choices.Held[name] == nil {
 		e.risks.Delete(name)
 		return nil
 	}
-	if e.choices.Greeting && head.Source != (group.Source{}) && was == nil {
-		return e.allow(name, head.Files)
+	if !others || e.choices.Greeting && head.Source != (group.Source{}) {
+		err = e.trust(name, head.Files)
+	} else if e.library.isMerged(name) { // it was the user's own before it was the group's
+		err = e.trust(name, e.library.personal.Head(name).Files)
+	}
+	if err != nil {
+		return err
 	}
 	powers, err := e.unallowed(name, head.Files)
 	if len(powers) == 0 || err != nil {
 		e.risks.Delete(name)
 		return err
 	}
-	r := &risk{Powers: powers, Author: head.Author}
+	for _, p := range powers {
+		e.choices.add(e.choices.Held, name, fingerprint(p))
+	}
+	r, was := &risk{Powers: powers, Author: head.Author}, e.risks.Get(name)
 	if was != nil && slices.EqualFunc(was.Powers, powers, func(a, b lint.Power) bool { return a.Text == b.Text }) {
 		r.Author, r.Earlier, r.Version = was.Author, was.Earlier, was.Version
 	} else {
@@ -102,6 +118,19 @@ func (e *Engine) weigh(name string) error {
 	}
 	e.risks.Put(name, r)
 	return err
+}
+
+// weighEach is for skills that have changed in the library, whether or not the folders are told yet.
+func (e *Engine) weighEach(names []string) error {
+	for _, name := range names {
+		e.bequeath(name)
+	}
+	for _, name := range names {
+		if err := e.weigh(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // mayStay reports whether a folder keeps what it has of a held skill: not if that is purged, or is another skill of its name.

@@ -121,6 +121,7 @@ func (b *batch) publish(c *candidate, files skill.Tree, head *group.Head, space 
 		return err
 	}
 	change.Reason += why
+	b.choices.passPowers(c.from, c.name) // the files may have a held power merged in
 	if target == space {
 		change.From = c.from
 	} else if head.Live() {

@@ -86,3 +86,54 @@ func TestWhatAGroupHasAtJoiningIsNotHeld(t *testing.T) {
 	relay(ann, bob)
 	wantCalm(t, bob)
 }
+
+func TestAHoldOutlastsLeavingTheGroup(t *testing.T) {
+	t.Parallel()
+	for name, then := range map[string]func(ann, bob *rig.Machine){
+		"renamed": func(_, bob *rig.Machine) { bob.Claude.Rename("deploy", "ship") },
+		"restored": func(_, bob *rig.Machine) {
+			bob.MustRun("skills", "remove", "deploy")
+			bob.MustRun("skills", "restore", "deploy")
+		},
+		"with a lost cache": func(_, bob *rig.Machine) {
+			bob.Stop()
+			bob.Codex.Remove("deploy")
+			bob.State.Remove("cache.db")
+			bob.Mount(rig.Plain)
+		},
+		"and joining again": func(ann, bob *rig.Machine) {
+			bob.MustRun("skills", "remove", "deploy")
+			bob.MustRun("group", "join", invitation(ann))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ann, bob, _ := team(t, rig.Plain)
+			ann.Claude.Write("deploy/SKILL.md", withFront(share(ann, bob, "deploy"), hook))
+			relay(ann, bob)
+			bob.MustRun("group", "leave")
+			then(ann, bob)
+			bob.Sync()
+			wantNoTrace(t, bob.Claude, "check.sh")
+			wantNoTrace(t, bob.Codex, "check.sh")
+			awaitProblem(t, bob, "", "added a hook")
+		})
+	}
+}
+
+func TestOnesOwnPowerIsNotHeldWhenItBecomesTheGroups(t *testing.T) {
+	t.Parallel()
+	store, bob := rig.TempDir(t), rig.NewMachine(t, "bob", "claude", "codex")
+	bob.Mount(rig.Plain)
+	ann := member(t, rig.Plain, store, "ann", "claude")
+	text := withFront(ann.Claude.Add("deploy"), hook)
+	ann.Sync()
+	bob.Claude.Write("deploy/SKILL.md", text)
+	bob.Sync()
+	bob.MustRun("group", "join", invitation(ann))
+	bob.Sync()
+	bob.MustRun("skills", "resolve", "deploy", "--keep", "mine")
+	bob.Sync()
+	wantCalm(t, bob)
+	bob.Codex.Want("deploy/SKILL.md", text)
+}
