@@ -104,6 +104,9 @@ func (b *batch) plan() {
 			en.Personal = true // whatever group it came from, it was not this one
 			b.entries.Put(name, en)
 		}
+		if b.rebuilding {
+			b.recoverRemnants(dirs)
+		}
 		if b.first = !complete; complete {
 			b.record.Group = b.groupID()
 			b.records.Put(b.Path(), b.record)

@@ -9,6 +9,7 @@ import (
 
 	"skillclaw/fs/folder"
 	"skillclaw/fs/skill"
+	"skillclaw/syncd/group"
 	"skillclaw/syncd/merge"
 	"skillclaw/syncd/reconcile"
 )
@@ -65,6 +66,13 @@ func (b *batch) identify(c *candidate) (err error) {
 		}
 		if en.Place = head.Place; had && (head.Live() || b.rebuilding && c.personal) {
 			en.Base = c.tree
+		}
+		if b.rebuilding && c.personal && space == b.library.group { // git must not see it now either
+			history, err := space.History(c.name)
+			if err != nil {
+				return err
+			}
+			en.Received = slices.ContainsFunc(history, func(v group.Change) bool { return v.Author != b.opts.Author })
 		}
 	}
 	en.Hidden, en.Stamps, en.Identity, c.entry = time.Time{}, c.snap.Stamps, c.snap.Identity, en

@@ -141,19 +141,18 @@ func (l *library) successor(name string) string {
 	return ""
 }
 
-// size is the number of live skills.
-func (l *library) size() (n int) {
-	for name := range l.personal.Names() {
-		if l.group.Head(name) == nil && l.head(name).Live() {
-			n++
+// exceeds reports whether there are more than limit live skills. It counts no further.
+func (l *library) exceeds(limit int) bool {
+	for _, space := range []*group.Space{l.personal, l.group} {
+		for name := range space.Names() {
+			if head, from := l.get(name); from == space && head.Live() {
+				if limit--; limit < 0 {
+					return true
+				}
+			}
 		}
 	}
-	for name := range l.group.Names() {
-		if l.head(name).Live() {
-			n++
-		}
-	}
-	return n
+	return false
 }
 
 // names returns every name, sorted, those of removed skills included.

@@ -1,6 +1,7 @@
 package syncd
 
 import (
+	"errors"
 	"path"
 	"slices"
 
@@ -71,13 +72,39 @@ func (b *batch) leaveRemnant(name string, en *entry) {
 	}
 }
 
-// inherit has a skill take the place in the folder of one that was folded into it.
-func (b *batch) inherit(heir string, folded *entry) {
-	if en := b.entries.Get(heir); !folded.Placed && en.shown() {
+// inherit has a skill take the place in the folder of one that was folded into it, or renamed to it.
+func (b *batch) inherit(heir string, from *entry, folded bool) {
+	if folded && b.hidden.has(b.Path(), heir) { // who deletes one of two copies means to keep the other
+		if c := b.conflicts.Get(conflictKey(heir, b.Path())); c != nil {
+			b.detach(c)
+		}
+		b.forget(b.served, heir)
+	}
+	if en := b.entries.Get(heir); !from.Placed && en.shown() {
 		en.Placed = false
 		b.put(heir, en, en.Dir)
 	} else if en == nil {
-		b.heirs[heir], b.stale[heir] = !folded.Placed, true
+		b.heirs[heir], b.unplaced[heir] = b.heirs[heir] || !from.Placed, true
+	}
+}
+
+// recoverRemnants finds the old names' directories once the cache has lost them, so that they stay current and out of git.
+func (b *batch) recoverRemnants(found map[string]bool) {
+	categories := map[string]bool{}
+	for dir := range found {
+		for dir = path.Dir(dir); dir != "."; dir = path.Dir(dir) {
+			categories[dir] = true
+		}
+	}
+	for _, name := range b.library.names() {
+		if b.library.successor(name) == "" {
+			continue
+		}
+		head, space := b.library.get(name)
+		dir := b.homes(name, head.Place)[0]
+		if _, err := b.Scan(dir, nil, b.cache); errors.Is(err, folder.ErrNoEntrypoint) && !categories[dir] {
+			b.remnants.Put(name, &remnant{Dir: dir, Received: space == b.library.group})
+		}
 	}
 }
 
@@ -93,17 +120,27 @@ func (b *batch) tendRemnants() {
 		if r.tended = true; heir != "" && (!b.view.Shelf.mounted() || !b.Bare(r.Dir, r.Stamps)) {
 			files = slices.DeleteFunc(slices.Clone(b.visible(heir)), func(f skill.File) bool { return path.Base(f.Path) == skill.Entrypoint })
 		}
-		ours := !holder.shown() && !b.isPending(path.Base(r.Dir))
-		if ours && !files.Equal(r.Stamps.Tree()) {
+		if holder.shown() || b.isPending(path.Base(r.Dir)) {
+			b.remnants.Delete(name)
+			continue
+		}
+		if !files.Equal(r.Stamps.Tree()) {
+			if _, space := b.library.get(heir); heir != "" && space == b.library.group && !r.Received {
+				r.Received, b.reexclude = true, true
+				b.remnants.Put(name, r)
+			}
 			if b.excludeReceived() != nil {
 				r.tended = false // and write reports it
 				continue
 			}
 			written := b.Apply([]folder.Update{{Dir: r.Dir, From: r.Stamps, To: files}}, b.cache)[0]
-			r.Stamps, ours = written.Stamps, written.Err == nil // someone has changed the files, so they are theirs
+			if written.Err != nil { // someone has changed the files, so they are left as they are, and out of git
+				continue
+			}
+			r.Stamps = written.Stamps
 			b.remnants.Put(name, r)
 		}
-		if heir == "" || !ours {
+		if heir == "" {
 			b.remnants.Delete(name)
 		}
 	}

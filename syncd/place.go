@@ -25,6 +25,7 @@ func (b *batch) follow(name string) string {
 		return ""
 	}
 	b.view.Shelf.remove(name)
+	delete(b.blocked, name)
 	renamed := name
 	if to := b.library.follow(name); b.entries.Get(to) == nil && b.library.head(to).Live() && en.Base != nil {
 		renamed = to
@@ -104,6 +105,7 @@ func (b *batch) arrive(name string, to move) {
 	en.Place = to.Place
 	b.put(to.Name, en, to.Dir)
 	b.hidden.set(b.Path(), to.Name, !en.shown())
+	b.view.Shelf.remove(to.Name)
 }
 
 // recoverMoves records the moves that were made just before a crash.
@@ -189,7 +191,7 @@ func (b *batch) place(name string, head *group.Head, space *group.Space) {
 		b.put(name, en, b.homes(name, head.Place)[0])
 		return
 	}
-	if !b.runsHere(name) {
+	if en.Placed && !b.runsHere(name) {
 		b.shelve(name, otherSystem)
 		return
 	}

@@ -71,7 +71,7 @@ func (b *batch) settle(c *candidate) error {
 		b.put(c.name, en, c.dir)
 	}
 	switch {
-	case current && b.mayLeave(c):
+	case current && b.mayLeave(c, space):
 		b.schedule(c.name, en, nil, space)
 	case current:
 	case c.snap.Linked && agreed == nil:
@@ -82,7 +82,7 @@ func (b *batch) settle(c *candidate) error {
 		return folder.ErrChanged
 	default:
 		if heir := b.library.successor(c.name); heir != "" {
-			b.inherit(heir, en)
+			b.inherit(heir, en, head.Into != "")
 			b.leaveRemnant(c.name, en)
 		}
 		b.schedule(c.name, en, agreed, space)

@@ -33,7 +33,7 @@ func (b *batch) shows(name string) bool {
 	if en := b.entries.Get(name); en != nil || !head.Live() {
 		return en.shown() && head.Live()
 	}
-	return b.view.admits(name, head.Place) && b.visible(name) != nil
+	return b.admits(name) && b.visible(name) != nil
 }
 
 // Names implements folder.Shelf.

@@ -2,7 +2,6 @@ package syncd
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"runtime"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"skillclaw/fs/folder"
 	"skillclaw/fs/skill"
 	"skillclaw/platform/agents"
+	"skillclaw/syncd/group"
 )
 
 // This file decides which of the library's skills a folder lists: its own, the pinned, and then the most useful.
@@ -37,6 +37,11 @@ func (v *View) admits(name, place string) bool {
 		return found
 	}
 	return (len(v.Include) == 0 || slices.ContainsFunc(v.Include, matches)) && !slices.ContainsFunc(v.Exclude, matches)
+}
+
+// admits is the View's, but for a skill that takes the place of one of the folder's own.
+func (b *batch) admits(name string) bool {
+	return b.heirs[name] || b.view.admits(name, b.library.head(name).Place)
 }
 
 // runsHere reports whether a skill is for this system, or pinned all the same.
@@ -118,20 +123,20 @@ func (b *batch) rank(names []string, steady bool) {
 // dropsUnused reports whether long-unused skills stay out of the folder: only if the library is too large to list whole.
 func (b *batch) dropsUnused() bool {
 	watched := b.uses.Get(everySkill)
-	return watched != nil && watched.Last.Sub(watched.First) > unusedAfter && b.library.size() > b.view.MaxListed
+	return watched != nil && watched.Last.Sub(watched.First) > unusedAfter && b.library.exceeds(b.view.MaxListed)
 }
 
 // choose takes from the unplaced skills those that the folder will not list, and shelves them.
 func (b *batch) choose() {
 	var wanted []string
-	for _, name := range slices.Sorted(maps.Keys(b.unplaced)) {
+	for name := range b.unplaced {
 		head, en := b.library.head(name), b.entries.Get(name)
 		switch {
 		case en != nil || head.Live() && b.hidden.has(b.Path(), name):
 			continue
 		case !head.Live():
 			b.shelveOldName(name)
-		case !b.view.admits(name, head.Place) || b.visible(name) == nil:
+		case !b.admits(name) || b.visible(name) == nil:
 			b.view.Shelf.remove(name)
 		case b.view.MaxListed == 0 || b.choices.Pins[name] || b.heirs[name]:
 			continue
@@ -178,7 +183,7 @@ func (b *batch) review(steady bool) {
 		head, en := b.library.head(name), b.entries.Get(name)
 		switch {
 		case !head.Live() || en != nil && (!en.shown() || !en.Placed):
-		case !b.view.admits(name, head.Place):
+		case !b.admits(name):
 			leave(name)
 		case b.view.MaxListed > 0 && !b.choices.Pins[name]:
 			names = append(names, name)
@@ -197,17 +202,21 @@ func (b *batch) review(steady bool) {
 
 // mayLeave reports whether a skill that agrees with the library is to be taken from the folder now.
 // One that has files of the user's own beside it, such as a .env, has become the folder's.
-func (b *batch) mayLeave(c *candidate) bool {
+func (b *batch) mayLeave(c *candidate, space *group.Space) bool {
 	if !b.leaving[c.name] {
 		return false
 	}
 	delete(b.leaving, c.name)
+	savedHere := func(p *group.Pending) bool { return p.Skill == c.name && p.Origin == b.Path() }
+	if b.linkOf(space).Shared && slices.ContainsFunc(space.Outbox(), savedHere) {
+		return false // only the cache would have the edit, and a held one is mended here
+	}
 	if c.snap.Linked || len(c.snap.Unsaved) > 0 || !b.Bare(c.dir, c.snap.Stamps) {
 		c.entry.Placed = false
 		b.put(c.name, c.entry, c.dir)
 		return false
 	}
-	if b.view.admits(c.name, b.library.head(c.name).Place) {
+	if b.admits(c.name) {
 		b.shelve(c.name, overflow) // so that its path never fails
 	}
 	return true

@@ -205,3 +205,90 @@ func TestAPurgeReachesAnOldName(t *testing.T) {
 		}
 	})
 }
+
+func TestAFolderKeepsOneOfItsFoldedCopies(t *testing.T) {
+	eachInBothModes(t, map[string]func(*rig.Machine, rig.Mode){
+		"the other was deleted there": func(m *rig.Machine, _ rig.Mode) { m.Codex.Remove("deploy") },
+		"its patterns leave the other out": func(m *rig.Machine, mode rig.Mode) {
+			m.Stop()
+			m.Configure("mount.folders", fmt.Sprintf("[%s, {path: %s, exclude: [deploy]}]", m.Claude.Path, m.Codex.Path))
+			m.Mount(mode)
+		},
+	}, func(t *testing.T, mode rig.Mode, leaveOut func(*rig.Machine, rig.Mode)) {
+		m := rig.NewMachine(t, "ann", "claude", "codex")
+		m.Codex.Write("deploy-2/SKILL.md", m.Claude.Add("deploy"))
+		m.Codex.Write("deploy-2/notes.md", "notes")
+		m.Claude.Write("deploy/notes.md", "notes")
+		m.Mount(mode)
+		leaveOut(m, mode)
+		m.Sync()
+		wantListed(t, m.Codex, "deploy-2")
+		wantText(t, m.MustRun("skills", "dedupe", "--apply"), "folded deploy-2 into deploy")
+		wantListed(t, m.Codex, "deploy")
+		m.Codex.Want("deploy-2/notes.md", "notes")
+	})
+}
+
+func TestASkillStaysListedWhileOnlyTheCacheHasItsEdit(t *testing.T) {
+	t.Parallel()
+	ann, bob, _ := team(t, rig.Plain)
+	share(ann, bob, "a")
+	share(ann, bob, "b")
+	bob.Stop()
+	text := bob.Claude.Edit("b", 1, "Use ghp_"+"x7Kq2mVb9RtL4wYz8NcD1fGh5JpS3aEu6Bo0")
+	bob.Configure("mount.max_listed", "1")
+	bob.Mount(rig.Plain)
+	awaitProblem(t, bob, "", "held on this machine")
+	bob.Claude.Want("b/SKILL.md", text)
+}
+
+func TestGitSeesNothingOfTheGroupsAtAnOldName(t *testing.T) { // F15
+	rig.NeedTools(t, "git")
+	t.Parallel()
+	for name, then := range map[string]func(ann, bob *rig.Machine){
+		"after a lost cache": func(_, bob *rig.Machine) {
+			bob.Stop()
+			bob.State.Remove("cache.db")
+			bob.Mount(rig.Plain)
+		},
+		"after a change to one of its files": func(_, bob *rig.Machine) { bob.Claude.Write("old/notes.md", "Bob's notes") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ann, bob, _ := team(t, rig.Plain)
+			bob.Sh(bob.Claude, "git init -q")
+			ann.Claude.Write("old/notes.md", "one")
+			ann.Claude.Write("old/more.md", "more")
+			share(ann, bob, "old")
+			ann.Claude.Rename("old", "new")
+			relay(ann, bob)
+			then(ann, bob)
+			bob.Sync()
+			wantEqual(t, "what git sees", bob.Sh(bob.Claude, "git status --porcelain"), "")
+			ann.Claude.Write("new/notes.md", "two")
+			share(ann, bob, "another")
+			bob.Codex.Want("old/notes.md", "two")
+			wantEqual(t, "what git sees", bob.Sh(bob.Claude, "git status --porcelain"), "")
+		})
+	}
+}
+
+func TestGitSeesNothingOfTheGroupsAtAFoldedPersonalName(t *testing.T) { // F15
+	rig.NeedTools(t, "git")
+	t.Parallel()
+	store, bob := rig.TempDir(t), rig.NewMachine(t, "bob", "claude")
+	ann := member(t, rig.Plain, store, "ann", "claude")
+	ann.Claude.Add("deploy")
+	ann.Sync()
+	text := ann.Claude.Edit("deploy", 1, "No longer a draft.")
+	ann.Sync()
+	bob.Claude.Write("mine/SKILL.md", text)
+	bob.Sh(bob.Claude, "git init -q")
+	bob.Join(store, "team")
+	bob.Mount(rig.Plain)
+	wantText(t, bob.MustRun("skills", "dedupe", "--apply"), "folded mine into deploy")
+	ann.Claude.Write("deploy/notes.md", "the team's")
+	relay(ann, bob)
+	bob.Claude.Want("mine/notes.md", "the team's")
+	wantEqual(t, "what git sees", bob.Sh(bob.Claude, "git status --porcelain"), "")
+}
