@@ -25,6 +25,7 @@ type library struct {
 
 // check compares the members with a newcomer, who knows only what the store has, and looks for every token.
 func (w *world) check() {
+	w.cramped = false // the newcomer's folder must have it all
 	newcomer := w.join(1)
 	w.must(newcomer.process.engine.Exchange(context.Background()))
 	w.pause(0)
@@ -109,8 +110,12 @@ func (w *world) checkFolder(p *person, status syncd.Status, l library, reference
 		if l.heads[name].Live() {
 			want = l.heads[name].Files
 		}
+		shelved, unlisted := p.shelf.At(name)
 		switch {
+		case unlisted && got != nil:
+			w.fail("%s/%s is both listed and on the shelf", p.path, name)
 		case got.Equal(want):
+		case unlisted && !shelved.OldName && p.maxListed > 0 && shelved.Files.Equal(want):
 		case slices.ContainsFunc(status.Conflicts, func(c syncd.Conflict) bool { return c.Skill == name && c.Folder == p.path }):
 		case got == nil && len(p.parted) > 0 && slices.Contains(status.ByFolder[p.path].Hidden, name):
 		default:

@@ -93,6 +93,16 @@ func remove(ctx context.Context, p *person, e *syncd.Engine) ([]token, func() er
 	return seen, func() error { return e.Remove(ctx, s.Name) }
 }
 
+// pin pins a skill, or unpins it if it is pinned.
+func pin(ctx context.Context, p *person, e *syncd.Engine) ([]token, func() error) {
+	s, ok := p.anySkill(ctx, e)
+	if !ok {
+		return nil, nil
+	}
+	p.types("pin %s: %v", s.Name, !s.Pinned)
+	return nil, func() error { return e.Pin(ctx, s.Name, !s.Pinned) }
+}
+
 func restore(ctx context.Context, p *person, e *syncd.Engine) ([]token, func() error) {
 	list, listErr := e.List(ctx, true)
 	status, err := e.Status(ctx)

@@ -10,6 +10,7 @@ import (
 
 	"skillclaw/fs/folder"
 	"skillclaw/fs/skill"
+	"skillclaw/syncd"
 )
 
 // disk is an agent's flat skills folder in memory. The world's lock guards it.
@@ -21,6 +22,9 @@ type disk struct {
 	lag     time.Duration // of the watcher
 	pending []string      // changes that the watcher has yet to report
 	changes []string
+
+	maxListed int
+	shelf     *syncd.Shelf // of the last process
 
 	// meddle, if set, runs once just before the daemon next changes a directory.
 	meddle func(dir string)
@@ -113,7 +117,11 @@ func (f openFolder) Exclude([]string) error { return nil }
 
 func (f openFolder) Builtin([]byte) error { return nil }
 
-func (f openFolder) Bare(string, folder.Stamps) bool { return true }
+func (f openFolder) Bare(dir string, known folder.Stamps) bool {
+	defer f.lock()()
+	in := f.dirs[dir]
+	return in == nil || !slices.ContainsFunc(slices.Collect(maps.Keys(in.files)), func(name string) bool { return !known.Has(name) })
+}
 
 func (f openFolder) Changes() (changes []string) {
 	f.process.turn()

@@ -122,7 +122,7 @@ func (m *member) boot(skew time.Duration) {
 	}
 	var err error
 	p.engine, err = syncd.Open(cache.New(openDatabase{m.database, p}, p.link), syncd.Options{
-		Home: p.link, Author: m.name, Device: fmt.Sprint(m.name, "-", w.seed),
+		Home: p.link, HoldRisky: true, Author: m.name, Device: fmt.Sprint(m.name, "-", w.seed),
 		Personal: syncd.Remote{ID: "personal", Label: "personal", Store: connection{m.personal, p}, Prefix: prefix},
 		Group: &syncd.Remote{
 			ID: groupID, Label: "bucket", Store: bucket, Prefix: prefix, Shared: true,
@@ -145,8 +145,8 @@ func (m *member) boot(skew time.Duration) {
 		}
 	}()
 	for _, d := range m.disks {
-		shelf := &syncd.Shelf{}
-		shelf.Mount(func(string) {}) // so that old names leave no files
-		w.must(p.engine.Attach(ctx, openFolder{d, p}, syncd.Served, syncd.View{Shelf: shelf}))
+		d.shelf = &syncd.Shelf{}
+		d.shelf.Mount(func(string) {}) // so that old names leave no files
+		w.must(p.engine.Attach(ctx, openFolder{d, p}, syncd.Served, syncd.View{MaxListed: d.maxListed, Shelf: d.shelf}))
 	}
 }

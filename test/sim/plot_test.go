@@ -20,6 +20,8 @@ func often(w *world) bool { return w.random.IntN(3) > 0 }
 
 func withPurges(w *world) bool { return w.purging }
 
+func whenCramped(w *world) bool { return w.cramped }
+
 var acts = []act{
 	{40, always, inSkill(func(p *person, dir string) { p.edit(dir, pick(p.random, fileNames), false) })},
 	{12, often, inFolder(saveStale)},
@@ -34,6 +36,7 @@ var acts = []act{
 	{2, often, typing(rollback)},
 	{8, often, typing(resolve)},
 	{6, withPurges, typing(purge)},
+	{12, whenCramped, typing(pin)},
 
 	{8, often, func(w *world, p *person) { p.member.process.fuse.Store(1 + w.random.Int64N(16)) }},
 	{1, often, func(_ *world, p *person) { p.member.process.shutDown() }},
@@ -109,6 +112,7 @@ func (w *world) play() {
 		turns += 60 // enough for packs
 	}
 	w.mirrored, w.purging = w.random.IntN(8) == 0, w.random.IntN(8) == 0
+	w.cramped = w.seed%4 == 0
 	w.backUp()
 	for range members {
 		w.join(1 + w.random.IntN(5)/4)

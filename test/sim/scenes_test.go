@@ -234,3 +234,41 @@ func TestARenameOntoAHiddenRelative(t *testing.T) {
 		s.then(func() { s.bob.renameSkill("bee", "ant") })
 	})
 }
+
+// A member with something to send reads in one exchange and writes in the next, and may stop in between.
+func TestAPowerIsHeldWheneverTheDaemonStops(t *testing.T) {
+	for step := range int64(12) {
+		playScene(t, func(s scene) {
+			s.cutOff(s.bob)
+			s.then(func() {
+				s.bob.create("bee")
+				s.ann.write("ant", "mcp.json", []byte("{}"))
+			})
+			s.bob.member.process.shutDown()
+			s.locked(func() { s.bob.member.offlineUntil = time.Time{} })
+			s.boot(s.bob.member)
+			s.bob.member.process.fuse.Store(1 + step)
+			s.pause(3 * time.Second)
+			s.boot(s.bob.member)
+			s.pause(time.Minute)
+			if s.bob.dirs["ant"].files["mcp.json"] != nil {
+				s.fail("after a crash at step %d, bob has a tool server that he has not accepted", step)
+			}
+			s.must(s.bob.member.process.engine.Accept(context.Background(), "ant"))
+		})
+	}
+}
+
+func TestARenameOntoAnOldNameTakesThatOffTheShelf(t *testing.T) {
+	playScene(t, func(s scene) {
+		s.then(func() { s.ann.renameSkill("ant", "bee"); s.ann.create("cat") })
+		s.then(func() { s.ann.renameSkill("cat", "ant") })
+	})
+}
+
+func TestTwoMakeOneRenameAndTheWatcherIsLate(t *testing.T) {
+	playScene(t, func(s scene) {
+		s.locked(func() { s.bob.lag = 2500 * time.Millisecond })
+		s.then(func() { s.ann.renameSkill("ant", "bee"); s.bob.rename("ant", "bee") })
+	})
+}

@@ -33,6 +33,7 @@ type world struct {
 	planted  planted
 	mirrored bool // the bucket has the SkillClaw layout too
 	purging  bool
+	cramped  bool       // most folders list only a skill or two beyond their own
 	dir      string     // holds the members' homes
 	random   *rand.Rand // for the goroutine that drives the run
 
@@ -103,6 +104,9 @@ func (w *world) arrive(folders int) *member {
 	for i := range folders {
 		d := &disk{path: fmt.Sprintf("%s/%c", m.name, 'a'+i), member: m, dirs: map[string]*directory{}}
 		d.lag = around(w.random, pick(w.random, []time.Duration{time.Millisecond, 20 * time.Millisecond, 300 * time.Millisecond}))
+		if w.cramped {
+			d.maxListed = w.random.IntN(3)
+		}
 		m.disks = append(m.disks, d)
 		w.people = append(w.people, &person{
 			disk: d, world: w, random: rand.New(rand.NewPCG(w.seed, uint64(1+len(w.people)))),
