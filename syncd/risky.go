@@ -135,10 +135,17 @@ func (e *Engine) weighEach(names []string) error {
 
 // mayStay reports whether a folder keeps what it has of a held skill: not if that is purged, or is another skill of its name.
 func (b *batch) mayStay(c *candidate, space *group.Space) (bool, error) {
-	if space.Purged(c.tree) || !c.entry.Personal || space == b.library.personal {
-		return !space.Purged(c.tree), nil
+	history, err := space.History(c.name)
+	if err != nil || space.Purged(c.tree) {
+		return false, err
 	}
-	return space.Had(c.name, c.tree)
+	if slices.ContainsFunc(history, func(v group.Change) bool { return v.Files.Equal(c.tree) }) {
+		return true, nil
+	}
+	// The log has an edit of a held skill only as merged into a held version, so a purge of one of those is meant for it.
+	held := history[min(b.risks.Get(c.name).Version, len(history)):]
+	purged := slices.ContainsFunc(held, func(v group.Change) bool { return space.Purged(v.Files) })
+	return !purged && (!c.entry.Personal || space == b.library.personal), nil
 }
 
 // visible returns the files of a skill that agents may have, or nil.

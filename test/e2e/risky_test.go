@@ -137,3 +137,15 @@ func TestOnesOwnPowerIsNotHeldWhenItBecomesTheGroups(t *testing.T) {
 	wantCalm(t, bob)
 	bob.Codex.Want("deploy/SKILL.md", text)
 }
+
+func TestAPurgeReachesAnEditOfAHeldSkill(t *testing.T) {
+	t.Parallel()
+	ann, bob, _ := team(t, rig.Plain)
+	harmless := share(ann, bob, "deploy")
+	ann.Claude.Write("deploy/SKILL.md", withFront(harmless, hook))
+	relay(ann, bob)
+	bob.Claude.Edit("deploy", 5, leak)
+	bob.Sync()
+	bob.MustRun("skills", "purge", "deploy", "3")
+	bob.Claude.Await("deploy/SKILL.md", harmless)
+}
