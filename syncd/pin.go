@@ -58,9 +58,9 @@ func (e *Engine) Review(ctx context.Context) error {
 	})
 }
 
-// Listed returns the skills that a folder lists, or last did.
-func (e *Engine) Listed(ctx context.Context, folder string) (map[string]bool, error) {
-	return call(ctx, e, func() (map[string]bool, error) {
+// Listed returns the directories of the skills that a folder lists, or last did, by name.
+func (e *Engine) Listed(ctx context.Context, folder string) (map[string]string, error) {
+	return call(ctx, e, func() (map[string]string, error) {
 		if e.records.Get(folder) == nil {
 			return nil, nil
 		}
@@ -68,9 +68,9 @@ func (e *Engine) Listed(ctx context.Context, folder string) (map[string]bool, er
 		if err != nil {
 			return nil, err
 		}
-		listed := map[string]bool{}
+		listed := map[string]string{}
 		for _, name := range slices.DeleteFunc(entries.Keys(), func(name string) bool { return !entries.Get(name).shown() }) {
-			listed[name] = true
+			listed[name] = entries.Get(name).Dir
 		}
 		return listed, nil
 	})

@@ -174,3 +174,14 @@ func TestTheIndexIsBuiltBeforeASessionNeedsIt(t *testing.T) {
 	p.Start()
 	p.State.Stat("derived/index")
 }
+
+func TestACatalogLeadsToASkillWhoseDirectoryHasAnotherName(t *testing.T) {
+	t.Parallel()
+	p := newProxied(t)
+	p.Hermes.Write("certs/renew/SKILL.md", taskSkill("renew", rotateTask, rotateStep))
+	p.Hermes.Write("tables/renew/SKILL.md", taskSkill("renew", vacuumTask, vacuumStep))
+	p.Configure("skills.dir", p.Hermes.Path)
+	p.url = p.Start()
+	p.post("/v1/chat/completions", taskBody("skillclaw-model", "Hello", readTool))
+	wantText(t, p.lastHeard(), p.Hermes.Join("certs/renew/SKILL.md"), p.Hermes.Join("tables/renew/SKILL.md"))
+}

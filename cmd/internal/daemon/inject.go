@@ -107,7 +107,7 @@ func (o *offerings) Search(ctx context.Context, prompt string, limit int) (found
 func (o *offerings) Listed(ctx context.Context) (listed []inject.Skill, err error) {
 	v, err := o.look(ctx)
 	for _, s := range v.skills {
-		if v.listed[s.Name] {
+		if v.listed[s.Name] != "" {
 			listed = append(listed, v.offer(s))
 		}
 	}
@@ -117,8 +117,8 @@ func (o *offerings) Listed(ctx context.Context) (listed []inject.Skill, err erro
 // outlook is the library at one moment, and the folder that paths lead into.
 type outlook struct {
 	skills     []syncd.Skill
-	folder     *served // nil if none is served
-	listed     map[string]bool
+	folder     *served           // nil if none is served
+	listed     map[string]string // directories, by name
 	publicRoot string
 }
 
@@ -162,14 +162,16 @@ func (v outlook) pathTo(s syncd.Skill) string {
 	if v.folder == nil {
 		return ""
 	}
-	dir := s.Name
-	if v.folder.Categories() {
-		dir = path.Join(s.Category, s.Name)
+	dir, listed := v.listed[s.Name]
+	if !listed {
+		if dir = s.Name; v.folder.Categories() {
+			dir = path.Join(s.Category, s.Name)
+		}
 	}
 	switch {
-	case v.listed[s.Name] && v.publicRoot != "":
+	case listed && v.publicRoot != "":
 		return strings.TrimRight(v.publicRoot, `/\`) + "/" + path.Join(dir, skill.Entrypoint)
-	case v.listed[s.Name], v.publicRoot == "" && v.folder.shelves(dir): // a public root may be a copy of the folder
+	case listed, v.publicRoot == "" && v.folder.shelves(dir): // a public root may be a copy of the folder
 		return filepath.Join(v.folder.Path(), dir, skill.Entrypoint)
 	}
 	return ""

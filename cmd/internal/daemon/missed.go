@@ -95,11 +95,11 @@ func (d *Daemon) missedIn(ctx context.Context, s capture.Summary, used []string)
 }
 
 // listedByAgent returns the skills that each agent's folders list. An agent that did not give its name may have read any folder.
-func (d *Daemon) listedByAgent(ctx context.Context) (map[string]map[string]bool, error) {
+func (d *Daemon) listedByAgent(ctx context.Context) (map[string]map[string]string, error) {
 	d.mu.Lock()
 	folders := slices.Concat(d.memory.Folders, d.profilesOf(d.memory.Folders))
 	d.mu.Unlock()
-	byAgent := map[string]map[string]bool{}
+	byAgent := map[string]map[string]string{}
 	for _, f := range folders {
 		listed, err := d.engine.Load().Listed(ctx, f.Path)
 		if err != nil {
@@ -107,7 +107,7 @@ func (d *Daemon) listedByAgent(ctx context.Context) (map[string]map[string]bool,
 		}
 		for _, agent := range []string{f.Agent, ""} {
 			if byAgent[agent] == nil {
-				byAgent[agent] = map[string]bool{}
+				byAgent[agent] = map[string]string{}
 			}
 			maps.Copy(byAgent[agent], listed)
 		}
@@ -115,11 +115,11 @@ func (d *Daemon) listedByAgent(ctx context.Context) (map[string]map[string]bool,
 	return byAgent, nil
 }
 
-func (m *Miss) explain(listed map[string]bool) {
+func (m *Miss) explain(listed map[string]string) {
 	switch {
 	case listed == nil:
 		m.Reason, m.Remedy = NoFolder, "serve the agent's folder with `skillclaw mount`"
-	case !listed[m.Skill]:
+	case listed[m.Skill] == "":
 		m.Reason, m.Remedy = NotListed, "list it with `skillclaw skills pin "+shellQuote(m.Skill)+"`"
 	default:
 		m.Reason, m.Remedy = PassedOver, "sharpen its description, so that it says when to use it in the words of these prompts"
