@@ -1,6 +1,7 @@
 package syncd
 
 import (
+	"context"
 	"errors"
 	"path"
 	"slices"
@@ -88,6 +89,20 @@ func (b *batch) inherit(heir string, from *entry, folded bool) {
 	}
 }
 
+// Uncover gives the old names in a folder their files, because its mount is about to go.
+func (e *Engine) Uncover(ctx context.Context, folder string) error {
+	return e.do(ctx, func() error {
+		if f := e.servedAt(folder); f != nil && f.view.Shelf.mounted() && f.Begin() == nil {
+			f.uncovered = true
+			for _, r := range f.remnants.All() {
+				r.tended = false
+			}
+			e.newBatch(f).tendRemnants()
+		}
+		return nil
+	})
+}
+
 // recoverRemnants finds the old names' directories once the cache has lost them, so that they stay current and out of git.
 func (b *batch) recoverRemnants(found map[string]bool) {
 	categories := map[string]bool{}
@@ -117,7 +132,7 @@ func (b *batch) tendRemnants() {
 		}
 		var files skill.Tree
 		heir := b.heirOf(name)
-		if r.tended = true; heir != "" && (!b.view.Shelf.mounted() || !b.Bare(r.Dir, r.Stamps)) {
+		if r.tended = true; heir != "" && (!b.view.Shelf.mounted() || b.uncovered || !b.Bare(r.Dir, r.Stamps)) {
 			files = slices.DeleteFunc(slices.Clone(b.visible(heir)), func(f skill.File) bool { return path.Base(f.Path) == skill.Entrypoint })
 		}
 		if holder.shown() || b.isPending(path.Base(r.Dir)) {

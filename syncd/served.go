@@ -94,6 +94,7 @@ type served struct {
 	heirs      map[string]bool   // skills that take the place of one of the folder's own
 	oldNames   map[string]string // each with its successor
 	remnants   *cache.Table[remnant]
+	uncovered  bool  // its mount is going
 	hasFinder  *bool // nil until that is known
 
 	changed  map[string]bool // paths

@@ -80,6 +80,13 @@ func (s *Shelf) nameAt(dir string) string {
 	return dir
 }
 
+// placed returns the skill that is shelved at a path in a category, or "".
+func (s *Shelf) placed(dir string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.byPlace[dir]
+}
+
 // Blob implements skill.Blobs.
 func (s *Shelf) Blob(hash skill.Hash) ([]byte, error) {
 	if owner := s.owner.Load(); owner != nil {

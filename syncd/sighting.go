@@ -41,6 +41,8 @@ func (e *Engine) Identify(ctx context.Context, file string, names []string, at t
 				}
 				if f := e.servedAt(root); f != nil && f.names[dir] != "" {
 					names = []string{f.names[dir]}
+				} else if f != nil && f.view.Shelf.placed(dir) != "" {
+					names = []string{f.view.Shelf.placed(dir)}
 				}
 			}
 		}

@@ -174,6 +174,7 @@ func TestARenamedSkillsScriptsRunAtTheOldPath(t *testing.T) { // E10
 		bob.Codex.Want("new/.env", "A=1")
 
 		bob.Stop()
+		wantEqual(t, "its output with no daemon", bob.Sh(bob.Home, bob.Claude.Join("old/scripts/run.sh")), "one\n")
 		bob.Mount(mode)
 		ann.Claude.Write("new/scripts/run.sh", "#!/bin/sh\necho two\n")
 		relay(ann, bob)

@@ -287,6 +287,9 @@ func (d *Daemon) Close() error {
 	sending.Wait()
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	for _, f := range d.folders {
+		_ = d.engine.Load().Uncover(context.Background(), f.Path()) // it fails only if the engine has stopped
+	}
 	d.stopEngine()
 	defer d.notifier.drain()
 	for _, f := range d.folders {

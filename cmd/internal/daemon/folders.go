@@ -254,7 +254,7 @@ func (d *Daemon) Unmount(ctx context.Context, paths []string) (ending bool, err 
 	var errs []error
 	for _, path := range paths {
 		if i := slices.Index(d.servedPaths(), path); i >= 0 {
-			errs = append(errs, d.release(d.folders[i]))
+			errs = append(errs, d.engine.Load().Uncover(ctx, path), d.release(d.folders[i]))
 		} else {
 			errs = append(errs, mount.Reclaim(path))
 		}
