@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 
 	"github.com/tidwall/gjson"
 )
@@ -90,13 +91,16 @@ func (p *prompt) think(text, signature string) { p.speaking().thought.recall(tex
 
 func (p *prompt) call(id, name, arguments string) {
 	t := p.speaking()
+	for id == "" || t.hasCall(id) { // a history from another server may have such ids
+		id += "_" + strconv.Itoa(len(t.calls))
+	}
 	t.calls = append(t.calls, toolCall{id, "function", function{Name: name, Arguments: string(asObject([]byte(arguments)))}})
 }
 
 // result adds a tool's output. A tool message holds only text, so images and files follow as the user's.
 func (p *prompt) result(id string, parts []part) {
 	t := p.last()
-	if !slices.ContainsFunc(t.calls, func(c toolCall) bool { return c.ID == id }) || t.hasResult(id) {
+	if !t.hasCall(id) || t.hasResult(id) {
 		p.tell(append(textParts("Result of tool call "+id+":"), parts...))
 		return
 	}
@@ -106,6 +110,10 @@ func (p *prompt) result(id string, parts []part) {
 		p.tell(append(textParts("Attached to the result of tool call "+id+":"), media...))
 	}
 	t.results = append(t.results, message{Role: "tool", ToolCallID: id, Content: cmp.Or(text, "[no output]")})
+}
+
+func (t *turn) hasCall(id string) bool {
+	return slices.ContainsFunc(t.calls, func(c toolCall) bool { return c.ID == id })
 }
 
 func (t *turn) hasResult(id string) bool {
