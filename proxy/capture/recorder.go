@@ -220,17 +220,14 @@ func call[T any](ctx context.Context, r *Recorder, fn func() (T, error)) (none T
 		defer func() { reply <- err }()
 		result, err = fn()
 	}
-	for jobs := r.calls; ; {
-		select {
-		case jobs <- job:
-			jobs = nil
-		case err := <-reply:
-			return result, err
-		case <-r.ended:
-			return none, syncd.ErrStopped
-		case <-ctx.Done():
-			return none, ctx.Err()
-		}
+	select {
+	case r.calls <- job:
+		err := <-reply // whatever becomes of ctx, since fn may use the caller's variables
+		return result, err
+	case <-r.ended:
+		return none, syncd.ErrStopped
+	case <-ctx.Done():
+		return none, ctx.Err()
 	}
 }
 

@@ -17,6 +17,7 @@ func TestRealLibrariesMergeWithNoByteLost(t *testing.T) {
 		corpus := rig.Corpus(t)
 		m := rig.NewMachine(t, "ann", "claude", "codex", "hermes")
 		extra := m.Home.Mkdir("extra")
+		m.Configure("mount.max_listed", "0")
 		folders := map[string]rig.Dir{"wshobson": m.Claude, "antigravity": m.Codex, "superpowers": m.Hermes, "composio": extra}
 
 		versions := map[string][]rig.Tree{}

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"charm.land/huh/v2"
 	"charm.land/lipgloss/v2"
@@ -81,27 +79,11 @@ func (s *setup) review(ctx context.Context) error {
 
 // askPage shows some fields, and returns when they are answered. Ctrl-C gives context.Canceled.
 func askPage(ctx context.Context, fields ...huh.Field) error {
-	in := &pageInput{File: os.Stdin}
-	defer in.over.Store(true)
-	err := huh.NewForm(huh.NewGroup(fields...)).WithInput(in).WithOutput(os.Stdout).WithTheme(huh.ThemeFunc(formTheme)).RunWithContext(ctx)
+	err := huh.NewForm(huh.NewGroup(fields...)).WithOutput(os.Stdout).WithTheme(huh.ThemeFunc(formTheme)).RunWithContext(ctx)
 	if errors.Is(err, huh.ErrUserAborted) || ctx.Err() != nil {
 		return context.Canceled
 	}
 	return err
-}
-
-// pageInput is the terminal until its page is over. A form can return with its
-// reader still waiting, which would swallow a key that is meant for the next.
-type pageInput struct {
-	*os.File
-	over atomic.Bool
-}
-
-func (in *pageInput) Read(p []byte) (int, error) {
-	if in.over.Load() {
-		return 0, io.EOF
-	}
-	return in.File.Read(p)
 }
 
 // formTheme keeps to the terminal's own colours, which suit its background whatever that is.

@@ -3,6 +3,7 @@ package bedrock
 import (
 	"cmp"
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -39,7 +40,7 @@ func (t *Transport) connect(ctx context.Context) (*bedrockruntime.Client, error)
 
 func (t *Transport) configure(o *bedrockruntime.Options) {
 	o.Region = t.opts.Region
-	o.HTTPClient = smithyhttp.ClientDoFunc(t.next.RoundTrip)
+	o.HTTPClient = smithyhttp.ClientDoFunc(t.send)
 	o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0 // the agent has its own idea of when to try again
 	if t.opts.Endpoint != "" {
 		o.BaseEndpoint = &t.opts.Endpoint
@@ -49,6 +50,15 @@ func (t *Transport) configure(o *bedrockruntime.Options) {
 		o.AuthSchemePreference = []string{"httpBearerAuth"}
 	}
 	o.BearerAuthSigner = anyScheme{}
+}
+
+// send hides the body's WriteTo. The SDK closes the body as the reply starts, after which that
+// method fails, and net/http, if it has yet to see the body's end, drops the connection in mid-stream.
+func (t *Transport) send(r *http.Request) (*http.Response, error) {
+	if r.ContentLength > 0 {
+		r.Body = struct{ io.ReadCloser }{r.Body}
+	}
+	return t.next.RoundTrip(r)
 }
 
 // anyScheme sends an API key to an http:// endpoint too, as to any other provider's. The SDK's own signer refuses.

@@ -3,6 +3,7 @@ package nacos
 import (
 	"archive/zip"
 	"bytes"
+	"compress/flate"
 	"io"
 	"maps"
 	"net/http"
@@ -28,6 +29,7 @@ var (
 func zipFiles(name string, files Files) []byte {
 	var archive bytes.Buffer
 	w := zip.NewWriter(&archive)
+	w.RegisterCompressor(zip.Deflate, func(out io.Writer) (io.WriteCloser, error) { return flate.NewWriter(out, flate.BestSpeed) }) // some tests have 100 MB
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		// Writes to memory don't fail.
 		entry, _ := w.Create(name + "/" + file)
