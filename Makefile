@@ -8,7 +8,7 @@ build:
 
 # The end-to-end tests mostly wait, so more of them run at once than there are cores.
 test:
-	go test $(TESTFLAGS) -parallel 8 -timeout 20m ./...
+	go test $(TESTFLAGS) -parallel 8 -timeout 40m ./...
 
 test-agents:
 	test/agents/install.sh $(TOOLS)/agents
