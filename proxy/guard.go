@@ -7,15 +7,11 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"skillclaw/platform/agents/route"
 )
 
-const (
-	healthPath = "/healthz"
-	// keyHeader carries the proxy's key beside an agent's own login.
-	keyHeader = "X-SkillClaw-Key"
-	// placeholder is the key that agents are given when the proxy needs none.
-	placeholder = "skillclaw"
-)
+const healthPath = "/healthz"
 
 // loginHeaders are those that carry a client's credentials.
 var loginHeaders = []string{"Authorization", "X-Api-Key", "Api-Key"}
@@ -43,8 +39,8 @@ func (p *Proxy) refusal(r *http.Request) (status int, reason string) {
 		return 0, ""
 	}
 	hasKey := func(name string) bool { return p.isKey(credential(r.Header, name)) }
-	if r.URL.Path != healthPath && !hasKey(keyHeader) && !slices.ContainsFunc(loginHeaders, hasKey) {
-		return http.StatusUnauthorized, "give proxy.api_key as the API key, or in the header " + keyHeader
+	if r.URL.Path != healthPath && !hasKey(route.KeyHeader) && !slices.ContainsFunc(loginHeaders, hasKey) {
+		return http.StatusUnauthorized, "give proxy.api_key as the API key, or in the header " + route.KeyHeader
 	}
 	return 0, ""
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillclaw/platform/agents/route"
 	"skillclaw/platform/llm"
 	"skillclaw/proxy/wire"
 )
@@ -26,7 +27,7 @@ type upstream struct {
 func (p *Proxy) upstream(r *http.Request, e endpoint) *upstream {
 	to := &upstream{Provider: p.opts.Provider, protocol: e.protocol, configured: p.opts.Provider != nil}
 	for _, name := range loginHeaders {
-		if value := credential(r.Header, name); value != "" && value != placeholder && !p.isKey(value) && to.mayGet(value) {
+		if value := credential(r.Header, name); value != "" && value != route.Placeholder && !p.isKey(value) && to.mayGet(value) {
 			to.login = append(to.login, name)
 		}
 	}
@@ -111,7 +112,7 @@ func (to *upstream) address(pr *httputil.ProxyRequest) {
 }
 
 func (to *upstream) authorize(h http.Header) {
-	h.Del(keyHeader)
+	h.Del(route.KeyHeader)
 	own := ""
 	for _, name := range loginHeaders {
 		if slices.Contains(to.login, name) {

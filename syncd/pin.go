@@ -3,7 +3,6 @@ package syncd
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -69,8 +68,10 @@ func (e *Engine) Listed(ctx context.Context, folder string) (map[string]string, 
 			return nil, err
 		}
 		listed := map[string]string{}
-		for _, name := range slices.DeleteFunc(entries.Keys(), func(name string) bool { return !entries.Get(name).shown() }) {
-			listed[name] = entries.Get(name).Dir
+		for name, en := range entries.All() {
+			if en.shown() {
+				listed[name] = en.Dir
+			}
 		}
 		return listed, nil
 	})

@@ -74,7 +74,7 @@ func claudeRelay(d *draft) {
 	d.needUpstream(cmp.Or(claudeTarget(d).url, anthropicURL), d.Upstreams.Anthropic, "anthropic")
 	f.set(key("env", "ANTHROPIC_BASE_URL"), d.URL)
 	if d.guarded() {
-		headers := claudeEnv(f, "ANTHROPIC_CUSTOM_HEADERS") + "\n" + keyHeader + ": " + d.Key
+		headers := claudeEnv(f, "ANTHROPIC_CUSTOM_HEADERS") + "\n" + KeyHeader + ": " + d.Key
 		f.set(key("env", "ANTHROPIC_CUSTOM_HEADERS"), strings.TrimSpace(headers))
 	}
 }

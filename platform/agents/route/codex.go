@@ -71,7 +71,7 @@ func codexRelay(d *draft) {
 	case builtin && d.guarded(): // the built-in provider takes no headers
 		f.set(key("model_providers", name+"-relay"), settings.Table{
 			"name": "OpenAI", "base_url": d.v1(), "wire_api": "responses", "requires_openai_auth": true,
-			"http_headers": settings.Table{keyHeader: d.Key},
+			"http_headers": settings.Table{KeyHeader: d.Key},
 		})
 		f.set(key("model_provider"), name+"-relay")
 	case builtin:
@@ -79,7 +79,7 @@ func codexRelay(d *draft) {
 	default:
 		f.set(key("model_providers", to.provider, "base_url"), d.v1())
 		if d.guarded() {
-			f.set(key("model_providers", to.provider, "http_headers", keyHeader), d.Key)
+			f.set(key("model_providers", to.provider, "http_headers", KeyHeader), d.Key)
 		}
 	}
 }

@@ -91,7 +91,7 @@ func hermesRelay(d *draft) {
 	d.needUpstream(to.url, d.Upstreams.OpenAI, "openai")
 	f.set(key("model", "base_url"), d.v1())
 	if d.guarded() {
-		f.set(key("model", "default_headers", keyHeader), d.Key)
+		f.set(key("model", "default_headers", KeyHeader), d.Key)
 	}
 }
 

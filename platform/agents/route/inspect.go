@@ -65,7 +65,7 @@ func (s State) Ping(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	req.Header.Set(keyHeader, s.key)
+	req.Header.Set(KeyHeader, s.key)
 	// A bare transport follows no redirect and uses no HTTP proxy, so the key goes nowhere else.
 	resp, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 var (
 	upstreams = config.Upstreams{Anthropic: anthropicURL, OpenAI: "https://api.openai.com/v1"}
 	guarded   = Proxy{URL: "http://127.0.0.1:30001", Key: "made-up-key", Model: "skillclaw-model", Upstreams: upstreams}
-	relay     = Proxy{URL: "http://127.0.0.1:30000", Key: placeholder, Upstreams: upstreams}
-	served    = Proxy{URL: "http://127.0.0.1:30000", Key: placeholder, Model: "skillclaw-model", Upstreams: upstreams}
+	relay     = Proxy{URL: "http://127.0.0.1:30000", Key: Placeholder, Upstreams: upstreams}
+	served    = Proxy{URL: "http://127.0.0.1:30000", Key: Placeholder, Model: "skillclaw-model", Upstreams: upstreams}
 )
 
 // A machine is an empty home directory, and an environment that names nothing else.

@@ -87,7 +87,7 @@ func opencodeRelay(d *draft) {
 	}
 	f.set(key("provider", to.provider, "options", "baseURL"), d.v1())
 	if d.guarded() {
-		f.set(key("provider", to.provider, "options", "headers", keyHeader), d.Key)
+		f.set(key("provider", to.provider, "options", "headers", KeyHeader), d.Key)
 	}
 }
 

@@ -15,10 +15,10 @@ import (
 const (
 	// name is what the proxy is called among an agent's providers.
 	name = "skillclaw"
-	// placeholder is the key of a proxy that needs none. Most agents insist on one.
-	placeholder = "skillclaw"
-	// keyHeader carries the proxy's key beside an agent's own login.
-	keyHeader = "X-SkillClaw-Key"
+	// Placeholder is the key of a proxy that needs none. Most agents insist on one.
+	Placeholder = "skillclaw"
+	// KeyHeader carries the proxy's key beside an agent's own login.
+	KeyHeader = "X-SkillClaw-Key"
 )
 
 // Proxy is what an agent must know to use the proxy.
@@ -43,7 +43,7 @@ func For(cfg *config.Config) Proxy {
 	}
 	p := Proxy{
 		URL:       "http://" + net.JoinHostPort(host, strconv.Itoa(cfg.Proxy.Port)),
-		Key:       cmp.Or(key, placeholder),
+		Key:       cmp.Or(key, Placeholder),
 		Upstreams: cfg.Proxy.Upstreams,
 		Exposed:   exposed,
 	}
@@ -56,7 +56,7 @@ func For(cfg *config.Config) Proxy {
 func (p Proxy) v1() string { return p.URL + "/v1" }
 
 // guarded reports whether the proxy has a real key, which every request needs.
-func (p Proxy) guarded() bool { return p.Key != "" && p.Key != placeholder }
+func (p Proxy) guarded() bool { return p.Key != "" && p.Key != Placeholder }
 
 // isAt reports whether an agent's base URL leads to p.
 func (p Proxy) isAt(base string) bool {
@@ -71,7 +71,7 @@ func (p Proxy) isAt(base string) bool {
 // left reports whether a SkillClaw set an endpoint. The address alone does not tell: SGLang has the same default port.
 func (p Proxy) left(e endpoint) bool {
 	u, err := url.Parse(e.url)
-	return e.provider == name || p.isAt(e.url) && e.key == p.Key || err == nil && isLoopback(u.Hostname()) && e.key == placeholder
+	return e.provider == name || p.isAt(e.url) && e.key == p.Key || err == nil && isLoopback(u.Hostname()) && e.key == Placeholder
 }
 
 // isModel reports whether only the proxy knows a model by this name.

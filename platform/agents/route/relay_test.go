@@ -26,7 +26,7 @@ func TestWithoutAProviderOnlyTheBaseURLChanges(t *testing.T) {
 		keyed := relay
 		keyed.Key = guarded.Key
 		m.check(m.Route(t.Context(), c.agent, keyed))
-		if text := m.text(c.file); !strings.Contains(text, keyHeader) || !strings.Contains(text, keyed.Key) {
+		if text := m.text(c.file); !strings.Contains(text, KeyHeader) || !strings.Contains(text, keyed.Key) {
 			t.Errorf("the proxy's key has no header in\n%s", text)
 		}
 	}
