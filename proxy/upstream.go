@@ -10,6 +10,7 @@ import (
 
 	"skillclaw/platform/agents/route"
 	"skillclaw/platform/llm"
+	"skillclaw/platform/web"
 	"skillclaw/proxy/wire"
 )
 
@@ -27,7 +28,7 @@ type upstream struct {
 func (p *Proxy) upstream(r *http.Request, e endpoint) *upstream {
 	to := &upstream{Provider: p.opts.Provider, protocol: e.protocol, configured: p.opts.Provider != nil}
 	for _, name := range loginHeaders {
-		if value := credential(r.Header, name); value != "" && value != route.Placeholder && !p.isKey(value) && to.mayGet(value) {
+		if value := web.Credential(r.Header, name); value != "" && value != route.Placeholder && !p.isKey(value) && to.mayGet(value) {
 			to.login = append(to.login, name)
 		}
 	}
@@ -62,7 +63,7 @@ func (to *upstream) useOwnKey() { to.login, to.withKey = nil, true }
 
 func isAnthropics(r *http.Request) bool {
 	return strings.HasPrefix(r.URL.Path, "/api/") || strings.HasPrefix(r.Header.Get("User-Agent"), "claude-") ||
-		strings.HasPrefix(credential(r.Header, "Authorization"), anthropicKey) ||
+		strings.HasPrefix(web.Credential(r.Header, "Authorization"), anthropicKey) ||
 		slices.ContainsFunc([]string{"Anthropic-Version", "Anthropic-Beta", "X-Api-Key"}, func(name string) bool { return r.Header[name] != nil })
 }
 
@@ -116,7 +117,7 @@ func (to *upstream) authorize(h http.Header) {
 	own := ""
 	for _, name := range loginHeaders {
 		if slices.Contains(to.login, name) {
-			own = credential(h, name)
+			own = web.Credential(h, name)
 		} else {
 			h.Del(name)
 		}

@@ -75,6 +75,9 @@ func (e *Engine) reject(space *group.Space, r *group.Rejected) error {
 		e.recordConflict(importedConflict(r, !space.Head(r.Skill).Live()))
 		return nil
 	}
+	if r.Evolved != nil && r.Origin == "" && r.Evolved.Engine != Mediator {
+		return nil // it is no person's work, and Publish reports it
+	}
 	if r.BaseFiles == nil && space == e.library.group && e.library.isMerged(r.Skill) {
 		// A personal skill was pushed as someone else took its name. It is personal again.
 		c := e.change(r.Skill, "not shared: the group has another skill of this name")

@@ -115,6 +115,31 @@ func Open(c *cache.Cache, opts Options) (*Engine, error) {
 	return e, nil
 }
 
+// OpenHome is Open on the cache in opts.Home, or on a new one if that is corrupt.
+func OpenHome(opts Options) (*Engine, error) {
+	open := func() (*Engine, error) {
+		c, err := cache.Open(opts.Home)
+		if err != nil {
+			return nil, err
+		}
+		return Open(c, opts)
+	}
+	e, err := open()
+	if errors.Is(err, cache.ErrCorrupt) {
+		if err = Discard(opts, err); err == nil {
+			return open()
+		}
+	}
+	return e, err
+}
+
+// Discard moves aside a cache that has proved corrupt.
+func Discard(opts Options, cause error) error {
+	aside, err := cache.Discard(opts.Home)
+	opts.Log.Error("rebuilding the cache from the logs and the folders", "cause", cause, "moved_to", aside)
+	return err
+}
+
 func (e *Engine) load() (err error) {
 	var errs [11]error
 	var personal *group.Space

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"skillclaw/fs/skill"
 	"skillclaw/syncd/group"
 	"skillclaw/syncd/merge"
@@ -18,11 +16,12 @@ import (
 
 // Version is one entry of a skill's history.
 type Version struct {
-	Version int       `json:"version"`
-	Author  string    `json:"author"`
-	Time    time.Time `json:"time"`
-	Reason  string    `json:"reason"`
-	Purged  bool      `json:"purged,omitempty"`
+	Version  int       `json:"version"`
+	Author   string    `json:"author"`
+	Time     time.Time `json:"time"`
+	Reason   string    `json:"reason"`
+	Purged   bool      `json:"purged,omitempty"`
+	Sessions []string  `json:"sessions,omitempty"` // those that led to it
 }
 
 // version returns the files of a skill's numbered version, or of its latest for 0.
@@ -100,7 +99,7 @@ func (e *Engine) Log(ctx context.Context, name string) ([]Version, error) {
 			} else if c.Aside {
 				c.Reason += " (made from an older version)"
 			}
-			versions = append(versions, Version{i + 1, c.Author, c.Time, c.Reason, purged})
+			versions = append(versions, Version{i + 1, c.Author, c.Time, c.Reason, purged, cmp.Or(c.Evolved, &group.Evolved{}).Sessions})
 		}
 		return versions, err
 	})
@@ -163,7 +162,7 @@ func (e *Engine) Diff(ctx context.Context, name string, numbers []int) (string, 
 		}
 	}
 	err = e.do(ctx, func() error {
-		return e.diff(&out, fmt.Sprint("v", pair[0]), fmt.Sprint("v", pair[1]), trees[0], trees[1])
+		return merge.Unified(&out, e.cache, fmt.Sprint("v", pair[0]), fmt.Sprint("v", pair[1]), trees[0], trees[1])
 	})
 	return out.String(), err
 }
@@ -175,34 +174,8 @@ func (e *Engine) diffConflicts(out *strings.Builder, conflicts []*conflict) erro
 		if c.Imported {
 			theirs, mine = mine, theirs
 		}
-		if err := e.diff(out, "theirs", "mine", theirs, mine); err != nil {
+		if err := merge.Unified(out, e.cache, "theirs", "mine", theirs, mine); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-func (e *Engine) diff(out *strings.Builder, oldLabel, newLabel string, old, next skill.Tree) error {
-	for _, p := range skill.Changed(old, next) {
-		files, labels := [2]skill.File{old.Get(p), next.Get(p)}, [2]string{oldLabel + "/" + p, newLabel + "/" + p}
-		var texts [2][]byte
-		for i, f := range files {
-			var err error
-			if !f.Exists() {
-				labels[i] = "/dev/null"
-			} else if texts[i], err = e.cache.Blob(f.Hash); err != nil {
-				return err
-			}
-		}
-		if files[0].Exists() && files[1].Exists() && files[0].Exec != files[1].Exec {
-			fmt.Fprintf(out, "%s: executable %t, was %t\n", p, files[1].Exec, files[0].Exec)
-		}
-		switch {
-		case files[0].Hash == files[1].Hash:
-		case !merge.IsText(texts[0]) || !merge.IsText(texts[1]) || len(texts[0])+len(texts[1]) == 0:
-			fmt.Fprintf(out, "Files %s and %s differ\n", labels[0], labels[1])
-		default:
-			out.WriteString(udiff.Unified(labels[0], labels[1], string(texts[0]), string(texts[1])))
 		}
 	}
 	return nil

@@ -76,12 +76,7 @@ func (x *Index) parse(text string) (q query) {
 // are rare enough to single out a skill, and are either a fair part of the task or many and twice that rare.
 func (q query) coveredBy(text string) bool {
 	const fairPart = 0.3
-	has := map[string]bool{}
-	for word := range words(text) {
-		for _, t := range terms(word) {
-			has[t] = true
-		}
-	}
+	has := Stems(text)
 	var shared int
 	var covered, total float64
 	for _, t := range q.terms {

@@ -68,6 +68,17 @@ func unspacedLength(word string) int {
 	return utf8.RuneCountInString(word)
 }
 
+// Stems returns the distinct words of a text that say something of its topic, as they are indexed.
+func Stems(text string) map[string]bool {
+	stems := map[string]bool{}
+	for word := range words(text) {
+		for _, t := range terms(word) {
+			stems[t] = true
+		}
+	}
+	return stems
+}
+
 // terms returns what a word is indexed under: its stem, and then those of its camelCase parts.
 func terms(word string) (found []string) {
 	if len(word) > longestWord {

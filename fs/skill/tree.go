@@ -124,3 +124,6 @@ var ErrNoBlob = errors.New("the content is not in the cache")
 type Blobs interface {
 	Blob(Hash) ([]byte, error)
 }
+
+// ID returns the id that the SkillClaw formats give a skill.
+func ID(name string) string { return Sum([]byte(name)).String()[:12] }

@@ -29,6 +29,26 @@ func Load(home string) (Config, error) {
 	return f.config(home)
 }
 
+// With returns the configuration of home, or the defaults if fromFile is false, as it would be with some settings. It saves nothing.
+func With(home string, fromFile bool, settings []Setting) (Config, error) {
+	f := &file{path: "the options"}
+	err := f.parse("")
+	if fromFile {
+		f, err = readFile(home)
+	}
+	for i := 0; i < len(settings) && err == nil; i++ {
+		var k key
+		var n *yaml.Node
+		if k, n, err = settings[i].check(); err == nil {
+			err = f.put(k.name, n)
+		}
+	}
+	if err != nil {
+		return Config{}, err
+	}
+	return f.config(home)
+}
+
 func (f *file) config(home string) (Config, error) {
 	c := defaults(home)
 	d := decoder{file: f.path, base: home}

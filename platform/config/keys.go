@@ -189,12 +189,16 @@ type PRM struct {
 
 // Evolve says who improves skills, with which model and at what cost.
 type Evolve struct {
-	Mode           string `yaml:"mode" oneof:"auto daemon remote off"`
-	DailyTokens    int    `yaml:"daily_tokens"`
-	LLM            LLM    `yaml:"llm"`
-	ServerURL      string `yaml:"server_url"`
-	ServerToken    Secret `yaml:"server_token"`
-	ProxyReloadURL string `yaml:"proxy_reload_url"`
+	Mode            string `yaml:"mode" oneof:"auto daemon remote off"`
+	IntervalSeconds int    `yaml:"interval_seconds"`
+	PublishMode     string `yaml:"publish_mode" oneof:"direct validated"`
+	DailyTokens     int    `yaml:"daily_tokens"`
+	Concurrency     int    `yaml:"concurrency" max:"64"`
+	TimeoutSeconds  int    `yaml:"timeout_seconds" max:"86400"`
+	LLM             LLM    `yaml:"llm"`
+	ServerURL       string `yaml:"server_url"`
+	ServerToken     Secret `yaml:"server_token"`
+	ProxyReloadURL  string `yaml:"proxy_reload_url"`
 }
 
 // Validation says when this machine replays the group's candidate skills.

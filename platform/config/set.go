@@ -24,21 +24,26 @@ func Set(home, name, value string) error { return SetAll(home, []Setting{{name, 
 // Setting is a dotted key and its value, as Set takes them.
 type Setting struct{ Key, Value string }
 
+func (s Setting) check() (key, *yaml.Node, error) {
+	k, err := lookup(s.Key)
+	if err != nil {
+		return k, nil, err
+	}
+	if k.isSection() {
+		return k, nil, fmt.Errorf("%s is a section; set one of its keys, such as %s", s.Key, k.children()[0].name)
+	}
+	n, err := nodeFor(k, strings.TrimSpace(s.Value))
+	return k, n, err
+}
+
 // SetAll stores all of the settings or none. If there is an approve, it sees the result first and may refuse it.
 func SetAll(home string, settings []Setting, approve func(*Config) error) error {
 	keys, nodes := make([]key, len(settings)), make([]*yaml.Node, len(settings))
 	for i, s := range settings {
-		k, err := lookup(s.Key)
-		if err != nil {
+		var err error
+		if keys[i], nodes[i], err = s.check(); err != nil {
 			return err
 		}
-		if k.isSection() {
-			return fmt.Errorf("%s is a section; set one of its keys, such as %s", s.Key, k.children()[0].name)
-		}
-		if nodes[i], err = nodeFor(k, strings.TrimSpace(s.Value)); err != nil {
-			return err
-		}
-		keys[i] = k
 	}
 
 	if err := os.MkdirAll(home, 0o700); err != nil {

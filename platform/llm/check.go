@@ -33,8 +33,7 @@ func (p *Provider) Check(ctx context.Context) error {
 	if status == http.StatusBadRequest && bytes.Contains(body, []byte("max_completion_tokens")) {
 		status, body, err = p.probe(ctx, "max_completion_tokens")
 	}
-	where := p.Base.Scheme + "://" + p.Base.Host + p.Base.Path + endpoints[p.Mode] // a query may hold a key
-	reply := gjson.ParseBytes(body)
+	where, reply := p.where(), gjson.ParseBytes(body)
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err
@@ -43,14 +42,23 @@ func (p *Provider) Check(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("can't reach %s: %s; check api_base and the network", where, p.quote(err.Error()))
 	case status != http.StatusOK:
-		said := cmp.Or(p.quote(complaint(reply)), http.StatusText(status))
-		return fmt.Errorf("%s answered %d (%s); %s", where, status, said, p.remedy(status))
+		return p.refused(status, reply)
 	case reply.Get(answerField[p.Mode]).IsArray():
 		return nil
 	case complaint(reply) != "":
 		return fmt.Errorf("%s answered with an error (%s); check api_key and model_id", where, p.quote(complaint(reply)))
 	}
 	return fmt.Errorf("%s answered, but not as a model that speaks %s; %s", where, p.Mode, p.addressRemedy())
+}
+
+// where is the address of completions, without the query, which may hold a key.
+func (p *Provider) where() string {
+	return p.Base.Scheme + "://" + p.Base.Host + p.Base.Path + endpoints[p.Mode]
+}
+
+func (p *Provider) refused(status int, reply gjson.Result) error {
+	said := cmp.Or(p.quote(complaint(reply)), http.StatusText(status))
+	return fmt.Errorf("%s answered %d (%s); %s", p.where(), status, said, p.remedy(status))
 }
 
 // answerField names the list that each protocol's completion has.

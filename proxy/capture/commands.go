@@ -152,16 +152,16 @@ func (r *Recorder) file(ctx context.Context, s *record, from, to int) (session.F
 
 // Flush closes the open sessions, and returns when the queue is uploaded.
 func (r *Recorder) Flush(ctx context.Context) error {
-	if err := cmp.Or(r.catchUp(ctx), r.send(ctx)); err != nil {
+	if err := cmp.Or(r.catchUp(ctx), r.send(ctx, true)); err != nil {
 		return err
 	}
 	r.expire(ctx, 0)
 	return nil
 }
 
-func (r *Recorder) send(ctx context.Context) error {
+func (r *Recorder) send(ctx context.Context, asked bool) error {
 	if err := r.do(ctx, func() error { r.closeAll(); return r.flush() }); err != nil {
 		return err
 	}
-	return r.upload(ctx)
+	return r.upload(ctx, asked)
 }

@@ -59,7 +59,7 @@ func (p *pass) erase(ctx context.Context, v view) (err error) {
 	for n, part := range v.Parts {
 		var left []location
 		for _, l := range part.Copies {
-			if eraseErr := p.eraseCopy(ctx, l, part.ID); eraseErr != nil {
+			if eraseErr := p.eraseCopy(ctx, l, fileName(v.ID), part.ID); eraseErr != nil {
 				left, err = append(left, l), fmt.Errorf("%s still has the forgotten session %s: %w", l.Label, l.Name, eraseErr)
 			}
 		}
@@ -72,10 +72,10 @@ func (p *pass) erase(ctx context.Context, v view) (err error) {
 	return err
 }
 
-func (p *pass) eraseCopy(ctx context.Context, l location, id string) error {
+func (p *pass) eraseCopy(ctx context.Context, l location, conversation, id string) error {
 	for _, place := range []Place{p.settings.Personal, p.settings.Group} {
 		if place.ID == l.Place && p.down[place.ID] == nil {
-			p.down[place.ID] = place.erase(ctx, l.Name, id)
+			p.down[place.ID] = place.erase(ctx, l.Name, conversation, id)
 		}
 		if place.ID == l.Place {
 			return p.down[place.ID]

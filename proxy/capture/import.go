@@ -84,7 +84,7 @@ func (r *Recorder) importOne(ctx context.Context, t *reading, dryRun bool) (fres
 		return fresh, shared, err
 	}
 	s, err := r.take(ctx, t, time.Time{})
-	if errors.Is(err, errFull) && r.upload(ctx) == nil {
+	if errors.Is(err, errFull) && r.upload(ctx, false) == nil {
 		s, err = r.take(ctx, t, time.Time{})
 	}
 	if err != nil {

@@ -1,11 +1,13 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,8 +86,8 @@ func (p Place) holds(ctx context.Context, name, id string) (bool, error) {
 	return err == nil && gjson.GetBytes(data, "upload_id").Str == id, err
 }
 
-// erase deletes an upload, and what a versioned bucket keeps of it.
-func (p Place) erase(ctx context.Context, name, id string) error {
+// erase deletes an upload, what evolution made of it, and what a versioned bucket keeps of both.
+func (p Place) erase(ctx context.Context, name, conversation, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	ours, err := p.holds(ctx, name, id)
@@ -95,16 +97,20 @@ func (p Place) erase(ctx context.Context, name, id string) error {
 	if err != nil {
 		return err
 	}
-	return p.Store.DropOld(ctx, p.key(name))
+	finding := p.Prefix + "/" + session.Findings + session.FindingID(conversation, id)
+	return cmp.Or(p.Store.Delete(ctx, finding), p.Store.DropOld(ctx, p.key(name)), p.Store.DropOld(ctx, finding))
 }
 
-// sweep deletes the sessions that have been in the store too long, whoever put them there.
+// sweep deletes the sessions and findings that have been in the store too long, whoever put them there.
 func (p Place) sweep(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*storeTimeout)
 	defer cancel()
 	files, err := p.Store.List(ctx, p.folder())
-	for _, f := range files {
-		if err == nil && time.Since(f.Modified) > keepFor && strings.HasSuffix(f.Key, ".json") {
+	files = slices.DeleteFunc(files, func(f store.Info) bool { return !strings.HasSuffix(f.Key, ".json") })
+	findings, listErr := p.Store.List(ctx, p.Prefix+"/"+session.Findings)
+	err = cmp.Or(err, listErr)
+	for _, f := range append(files, findings...) {
+		if err == nil && time.Since(f.Modified) > keepFor {
 			if err = p.Store.Delete(ctx, f.Key); err == nil {
 				_ = p.Store.DropOld(ctx, f.Key) // a member may well lack that right, and the bucket's own rules remain
 			}

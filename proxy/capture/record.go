@@ -32,6 +32,7 @@ type record struct {
 	Failures int      `json:"failures,omitempty"`
 
 	Group   string        `json:"group,omitempty"`   // the one that may read it; none if it is personal
+	Lessons bool          `json:"lessons,omitempty"` // the group may read only its summary
 	Doubts  []session.Use `json:"doubts,omitempty"`  // skills that it used and that may yet prove personal
 	Resumed bool          `json:"resumed,omitempty"` // it was met halfway, so it may be older than Started
 
@@ -43,6 +44,7 @@ type record struct {
 	Parts     []*part `json:"parts,omitempty"`
 	Bytes     int64   `json:"bytes"`             // of its turns
 	Dropped   int     `json:"dropped,omitempty"` // how many of its first turns only the store has
+	Scored    int     `json:"scored,omitempty"`  // how many of its first turns have been scored
 	Expired   bool    `json:"expired,omitempty"` // it is not listed, unless it goes on
 	Forgotten bool    `json:"forgotten,omitempty"`
 

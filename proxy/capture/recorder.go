@@ -44,8 +44,10 @@ type Options struct {
 type Settings struct {
 	User        string
 	Personal    Place
-	Group       Place     // zero if there is none
-	Share       bool      // the group gets sessions
+	Group       Place // zero if there is none
+	Share       bool  // the group gets sessions
+	Lessons     bool  // but only their summaries
+	Summarize   Summarizer
 	Joined      time.Time // sessions that began earlier are personal
 	Transcripts bool      // are followed
 	Exclude     []string  // projects never to record
@@ -130,7 +132,7 @@ func (r *Recorder) Close() error {
 	defer cancel()
 	if !r.opts.Brief {
 		_ = r.catchUp(ctx) // what it misses is read at the next start
-		_ = r.send(ctx)
+		_ = r.send(ctx, false)
 	}
 	r.uploader.awaitTrigger(ctx)
 	r.cancel()

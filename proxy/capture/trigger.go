@@ -2,16 +2,12 @@ package capture
 
 import (
 	"context"
-	"errors"
-	"net/http"
-	"net/url"
 	"time"
+
+	"skillclaw/platform/web"
 )
 
-const (
-	triggerTries   = 3
-	triggerTimeout = 5 * time.Minute // the server answers when its cycle is over
-)
+const triggerTimeout = 5 * time.Minute // the server answers when its cycle is over
 
 // trigger tells the evolve server that sessions wait. Uploads that come meanwhile share the next call.
 func (r *Recorder) trigger() {
@@ -43,41 +39,14 @@ func (u *uploader) awaitTrigger(ctx context.Context) {
 	}
 }
 
-func (r *Recorder) callServer(s *Settings) (err error) {
-	for try := range triggerTries {
-		select {
-		case <-r.ctx.Done():
-			return r.ctx.Err()
-		case <-time.After(time.Duration(try) * time.Second):
-		}
-		if err = post(r.ctx, s.Server, s.ServerToken); err == nil {
-			return r.opts.Library().Stir(r.ctx) // it may have published something
-		}
+func (r *Recorder) callServer(s *Settings) error {
+	if _, err := Trigger(r.ctx, s.Server, s.ServerToken); err != nil {
+		return err
 	}
-	return err
+	return r.opts.Library().Stir(r.ctx) // it may have published something
 }
 
-func post(ctx context.Context, server, token string) error {
-	ctx, cancel := context.WithTimeout(ctx, triggerTimeout)
-	defer cancel()
-	address, err := url.JoinPath(server, "trigger")
-	if err != nil {
-		return err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, nil)
-	if err != nil {
-		return err
-	}
-	if token != "" {
-		req.Header.Set("Authorization", "Bearer "+token)
-	}
-	reply, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return err
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode >= http.StatusMultipleChoices {
-		return errors.New(reply.Status)
-	}
-	return nil
+// Trigger has an evolve server run a cycle, and returns its report.
+func Trigger(ctx context.Context, server, token string) ([]byte, error) {
+	return web.Post(ctx, server, "/trigger", token, triggerTimeout)
 }

@@ -16,7 +16,7 @@ const mostPerPart = 16 << 20
 // admit adds a new session, and decides whether the group may ever read it.
 func (r *Recorder) admit(s *record) {
 	if settings := r.settings.Load(); settings.shares(s.Started) {
-		s.Group = settings.Group.ID
+		s.Group, s.Lessons = settings.Group.ID, settings.Lessons
 	}
 	if parent := r.index.byID[s.Parent]; parent != nil {
 		s.Forgotten = parent.Forgotten

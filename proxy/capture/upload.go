@@ -23,11 +23,13 @@ type uploader struct {
 	woken      chan struct{}
 	turn       chan struct{} // its holder makes a pass
 	trouble    atomic.Pointer[error]
-	triggering chan struct{} // full while the evolve server is being told
-	again      atomic.Bool   // there have been uploads since it last was
+	triggering chan struct{}      // full while the evolve server is being told
+	again      atomic.Bool        // there have been uploads since it last was
+	summaries  map[string]summary // by upload; for the holder of the turn
 }
 
 func (u *uploader) init() {
+	u.summaries = map[string]summary{}
 	u.woken, u.turn, u.triggering = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 }
 
@@ -41,7 +43,7 @@ func (u *uploader) wake() {
 func (r *Recorder) uploadForever() {
 	for retry := firstRetry; ; {
 		wait := time.Hour
-		if err := r.upload(r.ctx); err == nil {
+		if err := r.upload(r.ctx, false); err == nil {
 			retry = firstRetry
 		} else {
 			wait, retry = retry, min(2*retry, lastRetry)
@@ -60,6 +62,7 @@ func (r *Recorder) uploadForever() {
 type pass struct {
 	*Recorder
 	settings *Settings
+	asked    bool             // by a person, so nothing waits for its next try
 	mask     *session.Mask    // made when it is first needed
 	purged   map[string]int   // the latest such version of each skill that was looked up, or -1
 	down     map[string]error // places that have failed, and are not tried again
@@ -77,8 +80,9 @@ func (r *Recorder) withPass(ctx context.Context, fn func(*pass) error) error {
 }
 
 // upload sends every closed session, and deletes the stores' copies of forgotten ones.
-func (r *Recorder) upload(ctx context.Context) error {
+func (r *Recorder) upload(ctx context.Context, asked bool) error {
 	return r.withPass(ctx, func(p *pass) error {
+		p.asked = asked
 		families, err := call(ctx, r, func() ([][]view, error) { return r.waitingFamilies(), nil })
 		for _, family := range families {
 			err = cmp.Or(err, p.sendFamily(ctx, family))
@@ -146,6 +150,11 @@ func (p *pass) send(ctx context.Context, v view, n int, place Place) error {
 	file.Part, file.UploadID = n+1, v.Parts[n].ID
 	if place.ID == p.settings.Group.ID {
 		p.mask.Apply(&file)
+		if v.Lessons || p.settings.Lessons {
+			if err := p.reduce(ctx, &file); err != nil {
+				return err
+			}
+		}
 	}
 	note := func(l location) error {
 		return p.do(ctx, func() error {
@@ -159,6 +168,7 @@ func (p *pass) send(ctx context.Context, v view, n int, place Place) error {
 			return p.fail(place, err)
 		}
 	}
+	delete(p.uploader.summaries, file.UploadID)
 	if place.ID == p.settings.Group.ID {
 		p.trigger()
 	}

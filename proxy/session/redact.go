@@ -30,7 +30,7 @@ func (t *Turn) Redact(known []string) {
 		if isJSON(text) && strings.Contains(text, `\`) { // an escape may hide where a credential starts
 			text = inStrings(text, redact)
 		}
-		return clip(redact(text), longestText) // as a whole too, since a name tells what its value is
+		return Clip(redact(text), longestText) // as a whole too, since a name tells what its value is
 	})
 	for _, uses := range [][]Use{t.Read, t.Modified, t.Touched} {
 		for i, u := range uses {
@@ -82,8 +82,8 @@ func inStrings(text string, edit func(string) string) string {
 	}
 }
 
-// clip keeps both ends of a text, since a failure shows at one or the other.
-func clip(text string, limit int) string {
+// Clip keeps both ends of a text, since a failure shows at one or the other.
+func Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}

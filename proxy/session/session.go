@@ -4,6 +4,8 @@ package session
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,6 +34,16 @@ type File struct {
 	Usage        Usage     `json:"usage,omitzero"`
 
 	Turns []Turn `json:"turns"`
+	// Summary stands for the session if only its lessons are shared. One turn then names the skills that it used.
+	Summary json.RawMessage `json:"summary,omitempty"`
+}
+
+// Findings is the folder of a space that holds what evolution made of each file that it took from the inbox.
+const Findings = "evolve/findings/"
+
+// FindingID names a file's finding in that folder. The parts of a conversation share its first half.
+func FindingID(conversation, upload string) string {
+	return fmt.Sprintf("%.8x/%.8x", sha256.Sum256([]byte(conversation)), sha256.Sum256([]byte(upload)))
 }
 
 // Turn is one reply of the model, with what was asked before it and what its tools answered.
@@ -47,6 +59,7 @@ type Turn struct {
 	Modified  []Use    `json:"modified_skills,omitempty"`
 	Injected  []string `json:"injected_skills,omitempty"` // by the proxy, in full or in a catalog
 	Given     []Use    `json:"given_skills,omitempty"`    // those in full; a File has them in Read
+	Score     *float64 `json:"prm_score,omitempty"`       // -1, 0 or 1
 
 	// A File has these once for all its turns.
 	Time  time.Time `json:"time,omitzero"`
@@ -97,6 +110,15 @@ type Use struct {
 	Action  string `json:"action,omitempty"` // of a change
 
 	Prompted bool `json:"prompted,omitempty"` // it came with the prompt, and not by a call; a File does not say
+}
+
+// UnmarshalJSON also takes a bare name, as the format allows.
+func (u *Use) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, &u.Name)
+	}
+	type fields Use
+	return json.Unmarshal(data, (*fields)(u))
 }
 
 // Waiting reports whether some tool has yet to answer.
@@ -171,7 +193,7 @@ func (f *File) Finish() {
 		t.Read, t.Modified, t.Given = settled(slices.Concat(t.Given, t.Read)), settled(t.Modified), nil
 		for _, r := range t.Results {
 			if r.Failed {
-				r.Content = clip(r.Content, longestError)
+				r.Content = Clip(r.Content, longestError)
 				t.Errors = append(t.Errors, r)
 			}
 		}

@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -167,7 +166,7 @@ func addUses(uses []Use, more ...Use) []Use {
 func settled(uses []Use) (skills []Use) {
 	for _, u := range uses {
 		if u.Certain() && !slices.ContainsFunc(skills, func(have Use) bool { return have.Name == u.Name }) {
-			u.ID, u.Prompted = fmt.Sprintf("%.12s", skill.Sum([]byte(u.Name))), false
+			u.ID, u.Prompted = skill.ID(u.Name), false
 			skills = append(skills, u)
 		}
 	}

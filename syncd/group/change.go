@@ -30,7 +30,16 @@ type Change struct {
 	Rollback bool         `json:"rollback,omitempty"` // Files is an earlier version
 	Covers   []string     `json:"covers,omitempty"`   // the IDs of lost changes whose effect it includes
 	Erases   []skill.Hash `json:"erases,omitempty"`   // a purge, which is no version and has no files
+	Evolved  *Evolved     `json:"evolved,omitempty"`  // set if no person wrote it
 	Seq      uint64       `json:"seq,omitempty"`      // of its commit, once it has one
+}
+
+// Evolved is where a version came from that no person wrote.
+type Evolved struct {
+	Engine   string   `json:"engine"`
+	Sessions []string `json:"sessions,omitempty"` // those that led to it
+	Merged   []string `json:"merged,omitempty"`   // the skills that it takes in
+	Undoes   string   `json:"undoes,omitempty"`   // the ID of the change that it takes back
 }
 
 // Source is a version's name in the mirror that it was imported from.

@@ -48,7 +48,7 @@ func (k *Keeper) erase(ctx context.Context, s survey) (err error) {
 			return err
 		})
 		if err == nil {
-			err = k.log.Erase(ctx, erasure)
+			err = errors.Join(k.log.Erase(ctx, erasure), k.eraseDrafts(ctx, purge.Names))
 		}
 		if err != nil {
 			return fmt.Errorf("purged content is still in the store: %w", err)

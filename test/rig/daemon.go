@@ -150,7 +150,7 @@ func Alive(pid int) bool {
 // isOurs reports whether a process runs this test run's own copy of the binary.
 func isOurs(pid int) bool {
 	exe, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
-	return exe == Binary()
+	return exe == Binary() || exe == ServerBinary()
 }
 
 // Unmounted returns an error if a FUSE mount is anywhere on the machine.

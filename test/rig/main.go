@@ -85,8 +85,8 @@ func supervise(options []Option) (int, error) {
 }
 
 func build() error {
-	const product = "skillclaw/cmd/skillclaw"
-	args := []string{"build", "-buildvcs=false", "-o", Binary()}
+	const product = "skillclaw/cmd/..."
+	args := []string{"build", "-buildvcs=false", "-o", filepath.Dir(Binary()) + "/"}
 	if raceEnabled {
 		args = append(args, "-race")
 	}

@@ -130,3 +130,10 @@ func readFile(path string) (File, error) {
 		return File{Type: kind}, nil
 	}
 }
+
+// Under returns the files whose paths start so.
+func (tree Tree) Under(start string) Tree {
+	found := maps.Clone(tree)
+	maps.DeleteFunc(found, func(path string, _ File) bool { return !strings.HasPrefix(path, start) })
+	return found
+}

@@ -16,7 +16,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"skillclaw/cmd/internal/daemon"
+	"skillclaw/cmd/internal/build"
+	"skillclaw/cmd/internal/control"
 	"skillclaw/fs/mount"
 )
 
@@ -46,18 +47,18 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "skillclaw",
 		Short:         "One skill library for every agent, on every machine",
-		Version:       daemon.Version(),
+		Version:       build.Version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
-		startCommand(), sessionsCommand(), watchdogCommand(),
+		startCommand(), sessionsCommand(), evolveCommand(), validationCommand(), watchdogCommand(),
 		mountCommand(), unmountCommand(), stopCommand(), statusCommand(), logsCommand(), configCommand(), skillsCommand(),
 		groupCommand(), setupCommand(), doctorCommand(), restoreAgentCommand(), daemonCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: takes(0, 0),
-			Run: func(*cobra.Command, []string) { fmt.Println("skillclaw", daemon.Version()) },
+			Run: func(*cobra.Command, []string) { fmt.Println("skillclaw", build.Version()) },
 		},
 	)
 	return root
@@ -96,6 +97,23 @@ func output[T any](cmd *cobra.Command, text func(io.Writer, T)) func(T) error {
 		return err
 	}
 }
+
+// showing has a command make one call, and print its result either way.
+func showing[In, Out any](cmd *cobra.Command, n need, m control.Method[In, Out], input func(args []string) In, text func(io.Writer, Out)) *cobra.Command {
+	show := output(cmd, text)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		out, err := call(cmd.Context(), n, m, input(args))
+		if err != nil {
+			return err
+		}
+		return show(out)
+	}
+	return cmd
+}
+
+func noInput([]string) control.None { return control.None{} }
+
+func firstArgument(args []string) string { return append(args, "")[0] }
 
 // printable keeps text that others wrote from commanding the terminal.
 func printable(text string) string {

@@ -107,6 +107,9 @@ func call[In, Out any](ctx context.Context, n need, m control.Method[In, Out], i
 // showProgress counts on a terminal while long work goes on, until the function that it returns is called.
 func showProgress(ctx context.Context, dial control.Dialer) (stop func()) {
 	return showProgressAs(ctx, dial, func(s daemon.Status) string {
+		if s.Evolving != "" {
+			return s.Evolving
+		}
 		listed := 0
 		for _, f := range s.Folders {
 			listed += f.Listed

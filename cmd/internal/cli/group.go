@@ -74,6 +74,7 @@ func flagFor(key string) string { return strings.ReplaceAll(key, "_", "-") }
 
 func joinCommand() *cobra.Command {
 	var background bool
+	var evolveMode string
 	cmd := &cobra.Command{
 		Use: "join CODE", Short: "Join the group that an invitation names", Args: takes(1, 1),
 		Long: `Join the group that an invitation names, and bring its skills into your folders.
@@ -101,6 +102,12 @@ skills that you have stay personal until you push them.`,
 					settings = append(settings, config.Setting{Key: "sharing." + key[0], Value: flag.Value.String()})
 				}
 			}
+			if evolveMode == "" {
+				evolveMode = askWhoEvolves(cmd.Context(), cfg.Evolve)
+			}
+			if evolveMode != cfg.Evolve.Mode {
+				settings = append(settings, config.Setting{Key: "evolve.mode", Value: evolveMode})
+			}
 			if err := config.SetAll(home, settings, func(cfg *config.Config) error { return checkGroup(cmd.Context(), home, cfg) }); err != nil {
 				return err
 			}
@@ -108,10 +115,23 @@ skills that you have stay personal until you push them.`,
 		},
 	}
 	cmd.Flags().BoolVarP(&background, "daemon", "d", false, "start the daemon too, as mount --daemon does")
+	cmd.Flags().StringVar(&evolveMode, "evolve", "", evolveUsage)
 	for _, key := range joinKeys {
 		cmd.Flags().String(flagFor(key[0]), "", key[1])
 	}
 	return cmd
+}
+
+// askWhoEvolves returns the evolve.mode for a group that is being joined.
+func askWhoEvolves(ctx context.Context, now config.Evolve) string {
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) || !hasProvider(now.LLM) || now.Mode != "auto" && now.Mode != "daemon" {
+		return now.Mode
+	}
+	fmt.Print("One machine or server improves a group's skills, and pays for its model. Shall that be this one? [y/N] ")
+	if confirmed(ctx) {
+		return "daemon"
+	}
+	return "auto"
 }
 
 func checkGroup(ctx context.Context, home string, cfg *config.Config) error {
@@ -164,7 +184,7 @@ func join(ctx context.Context, background bool) error {
 
 func membersCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "members", Short: "List the group's devices, and when each was last seen", Args: takes(0, 0)}
-	show := output(cmd, func(w io.Writer, members []upkeep.Member) {
+	return showing(cmd, stores, daemon.Members, noInput, func(w io.Writer, members []upkeep.Member) {
 		table := newTable(w)
 		fmt.Fprintln(table, "USER\tDEVICE\tROLE\tVERSION\tLAST SEEN")
 		for _, m := range members {
@@ -172,14 +192,6 @@ func membersCommand() *cobra.Command {
 		}
 		_ = table.Flush()
 	})
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		members, err := call(cmd.Context(), stores, daemon.Members, control.None{})
-		if err != nil {
-			return err
-		}
-		return show(members)
-	}
-	return cmd
 }
 
 func leaveCommand() *cobra.Command {

@@ -43,7 +43,7 @@ func sessionsCommand() *cobra.Command {
 
 func sessionsListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List this machine's sessions, newest first", Args: takes(0, 0)}
-	show := output(cmd, func(w io.Writer, list []capture.Summary) {
+	return showing(cmd, library, daemon.Sessions, noInput, func(w io.Writer, list []capture.Summary) {
 		if len(list) == 0 {
 			fmt.Fprintln(w, "No session is recorded. `skillclaw setup` turns recording on, and `skillclaw sessions import` takes past ones.")
 			return
@@ -56,27 +56,11 @@ func sessionsListCommand() *cobra.Command {
 		}
 		_ = table.Flush()
 	})
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		list, err := call(cmd.Context(), library, daemon.Sessions, control.None{})
-		if err != nil {
-			return err
-		}
-		return show(list)
-	}
-	return cmd
 }
 
 func sessionsShowCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Print a session; the start of its id is enough", Args: takes(1, 1)}
-	show := output(cmd, printSession)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		file, err := call(cmd.Context(), library, daemon.ShowSession, args[0])
-		if err != nil {
-			return err
-		}
-		return show(file)
-	}
-	return cmd
+	return showing(cmd, library, daemon.ShowSession, firstArgument, printSession)
 }
 
 func printSession(w io.Writer, f session.File) {
@@ -125,11 +109,15 @@ func sessionsExportCommand() *cobra.Command {
 		Use: "export [ID...]", Short: "Print sessions, or all of them, as JSON Lines",
 		Long: `Print sessions, or all of them, as JSON Lines in the SkillClaw session format.
 
-Secrets are removed. Personal sessions are included, and nothing in them is masked.`,
+Secrets are removed. Personal sessions are included, and nothing in them is masked.
+With prm.enabled, each turn of a closed session has a prm_score; those that lack one are scored first.`,
 	}
 	cmd.Flags().Bool("json", true, "print JSON, as it does anyway")
 	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
 		return withDaemon(cmd.Context(), library, func(dial control.Dialer) error {
+			if _, err := daemon.ScoreTurns.Call(cmd.Context(), dial, control.None{}); err != nil {
+				fmt.Fprintln(os.Stderr, "Some turns have no score:", printable(err.Error()))
+			}
 			if len(ids) == 0 {
 				list, err := daemon.Sessions.Call(cmd.Context(), dial, control.None{})
 				if err != nil {

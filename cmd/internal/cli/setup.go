@@ -26,6 +26,7 @@ type setup struct {
 	shareSkills bool
 	transcripts bool
 	sessions    string
+	evolve      string   // evolve.mode
 	routed      []string // agents whose default the proxy is to be
 	offered     []string // agents that are to know it by name
 	port        int

@@ -52,15 +52,7 @@ func listCommand() *cobra.Command {
 
 func listRemoteCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list-remote", Short: "List what the group's store has", Args: takes(0, 0)}
-	show := output(cmd, printListing)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		list, err := call(cmd.Context(), stores, daemon.ListRemote, control.None{})
-		if err != nil {
-			return err
-		}
-		return show(list)
-	}
-	return cmd
+	return showing(cmd, stores, daemon.ListRemote, noInput, printListing)
 }
 
 func printListing(w io.Writer, list []syncd.Listing) {
@@ -138,21 +130,16 @@ func diffCommand() *cobra.Command {
 
 func logCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "log NAME", Short: "List a skill's versions, newest first", Args: takes(1, 1)}
-	show := output(cmd, func(w io.Writer, log []syncd.Version) {
+	return showing(cmd, library, daemon.Log, firstArgument, func(w io.Writer, log []syncd.Version) {
 		table := newTable(w)
 		for _, v := range log {
 			fmt.Fprintf(table, "v%d\t%s\t%s\t%s\n", v.Version, v.Time.Local().Format("2006-01-02 15:04"), oneLine(v.Author), oneLine(v.Reason))
+			if len(v.Sessions) > 0 {
+				fmt.Fprintf(table, "\t\t\tfrom %s: %s\n", count(len(v.Sessions), "session"), oneLine(strings.Join(v.Sessions, ", ")))
+			}
 		}
 		_ = table.Flush()
 	})
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		log, err := call(cmd.Context(), library, daemon.Log, args[0])
-		if err != nil {
-			return err
-		}
-		return show(log)
-	}
-	return cmd
 }
 
 func exportCommand() *cobra.Command {

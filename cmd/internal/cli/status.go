@@ -11,22 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillclaw/cmd/internal/control"
 	"skillclaw/cmd/internal/daemon"
 	"skillclaw/fs/folder"
 )
 
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "status", Short: "Show the folders, and whatever waits for you", Args: takes(0, 0)}
-	show := output(cmd, printStatus)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, err := call(cmd.Context(), library, daemon.Report, control.None{})
-		if err != nil {
-			return err
-		}
-		return show(s)
-	}
-	return cmd
+	return showing(cmd, library, daemon.Report, noInput, printStatus)
 }
 
 func printSummary(w io.Writer, s daemon.Status) {
@@ -76,6 +67,9 @@ func printRecording(w io.Writer, s daemon.Status) {
 	}
 	if s.QueuedSessions > 0 {
 		fmt.Fprintf(w, "Sessions: %d to upload, %d of them open, in %.1f of %d MB.\n", s.QueuedSessions, q.Open, float64(q.Bytes)/(1<<20), q.Limit>>20)
+	}
+	if s.Evolving != "" {
+		fmt.Fprintf(w, "Evolving, %s.\n", s.Evolving)
 	}
 	if q.Unrecorded > 0 {
 		fmt.Fprintf(w, "Unrecorded: %s, the last because %s.\n", count(q.Unrecorded, "request"), q.Cause)

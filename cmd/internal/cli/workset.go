@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillclaw/cmd/internal/control"
 	"skillclaw/cmd/internal/daemon"
 	"skillclaw/syncd"
 )
@@ -33,7 +32,7 @@ func unpinCommand() *cobra.Command {
 
 func unusedCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "unused", Short: "List the skills that no session has used for 90 days", Args: takes(0, 0)}
-	show := output(cmd, func(w io.Writer, list []syncd.Unused) {
+	return showing(cmd, library, daemon.Unused, noInput, func(w io.Writer, list []syncd.Unused) {
 		if len(list) == 0 {
 			fmt.Fprintln(w, "No skill is known to be unused. That takes 90 days of recorded sessions to tell.")
 			return
@@ -47,12 +46,4 @@ func unusedCommand() *cobra.Command {
 		fmt.Fprintln(w, "\n`skillclaw skills remove NAME` retires one, and `skillclaw skills pin NAME` keeps it.")
 		fmt.Fprintln(w, "Only this machine's sessions are counted, so ask before you retire one of the group's.")
 	})
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		list, err := call(cmd.Context(), library, daemon.Unused, control.None{})
-		if err != nil {
-			return err
-		}
-		return show(list)
-	}
-	return cmd
 }

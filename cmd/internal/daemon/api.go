@@ -87,6 +87,7 @@ type Status struct {
 	QueuedSessions int            `json:"queued_sessions"`
 	Sessions       capture.Status `json:"sessions"`
 	Proxy          *ProxyStatus   `json:"proxy,omitempty"`
+	Evolving       string         `json:"evolving,omitempty"` // how far a cycle has got
 	Folders        []FolderStatus `json:"folders"`
 }
 
@@ -115,6 +116,7 @@ func (d *Daemon) handlers() control.Server {
 	Export.Handle(s, d.export)
 	Dedupe.Handle(s, d.dedupe)
 	d.handleLint(s)
+	d.handleEvolve(s)
 
 	act(s, Rollback, func(ctx context.Context, v Versions) error { return engine().Rollback(ctx, v.Skill, v.first()) })
 	Resolve.Handle(s, d.resolveConflict)
@@ -158,7 +160,8 @@ func (d *Daemon) status(ctx context.Context, _ none) (Status, error) {
 	if s.Sessions, err = d.recorder.Status(ctx); err != nil {
 		return Status{}, err
 	}
-	s.QueuedSessions, s.Problems = s.Sessions.Queued, append(s.Problems, s.Sessions.Problems...)
+	s.QueuedSessions, s.Evolving = s.Sessions.Queued, d.evolver.progress.Load().(string)
+	s.Problems = append(append(s.Problems, s.Sessions.Problems...), d.evolveProblems()...)
 	if s.Proxy != nil {
 		for _, failure := range s.Proxy.Failures {
 			s.Problems = append(s.Problems, syncd.Problem{Path: "claw_type", Message: failure})

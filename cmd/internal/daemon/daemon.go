@@ -23,6 +23,7 @@ import (
 
 	"skillclaw/cache"
 	"skillclaw/cmd/internal/control"
+	"skillclaw/cmd/internal/worker"
 	"skillclaw/fs/mount"
 	"skillclaw/platform/config"
 	"skillclaw/platform/durable"
@@ -66,6 +67,8 @@ type Daemon struct {
 	notifier *notifier
 	recorder *capture.Recorder
 	searcher *searcher
+	models   *models
+	evolver  *evolver
 
 	starting    sync.Mutex // guards the next three
 	proxy       *listening // nil until a start
@@ -130,6 +133,7 @@ func Open(opts Options) (_ *Daemon, err error) {
 	d.log = slog.New(slog.NewTextHandler(io.MultiWriter(logs...), nil))
 	d.releaseErr = d.releaseAgents()
 	d.notifier = newNotifier(d.log)
+	d.models, d.evolver = &models{home: opts.Home, budget: worker.Budget(opts.Home), open: map[string]openModel{}}, newEvolver()
 	d.helper = mount.NewHelper(d.log)
 	d.setFolders(nil)
 	d.quitting, d.quit = context.WithCancelCause(context.Background())
@@ -167,31 +171,11 @@ func (d *Daemon) startEngine(s *setup) error {
 	return nil
 }
 
-// openEngine opens the engine, on a new database if the old one is corrupt.
 func (d *Daemon) openEngine() error {
-	open := func() error {
-		c, err := cache.Open(d.opts.Home)
-		if err != nil {
-			return err
-		}
-		engine, err := syncd.Open(c, d.setup.Load().options)
-		if err == nil {
-			d.engine.Store(engine)
-		}
-		return err
+	engine, err := syncd.OpenHome(d.setup.Load().options)
+	if err == nil {
+		d.engine.Store(engine)
 	}
-	err := open()
-	if errors.Is(err, cache.ErrCorrupt) {
-		if err = d.discard(err); err == nil {
-			err = open()
-		}
-	}
-	return err
-}
-
-func (d *Daemon) discard(cause error) error {
-	aside, err := cache.Discard(d.opts.Home)
-	d.log.Error("rebuilding the cache from the logs and the folders", "cause", cause, "moved_to", aside)
 	return err
 }
 
@@ -199,7 +183,7 @@ func (d *Daemon) discard(cause error) error {
 func (d *Daemon) supervise(ctx context.Context) {
 	err := d.engine.Load().Run(ctx)
 	if errors.Is(err, cache.ErrCorrupt) {
-		if err = d.discard(err); err == nil && ctx.Err() == nil {
+		if err = syncd.Discard(d.setup.Load().options, err); err == nil && ctx.Err() == nil {
 			err = d.openEngine()
 		}
 		if err == nil && ctx.Err() == nil {
@@ -241,6 +225,8 @@ func (d *Daemon) Serve(ctx context.Context, ready func()) error {
 	tasks.Go(func() { d.tend(d.quitting) })
 	tasks.Go(func() { d.foldDaily(d.quitting) })
 	tasks.Go(func() { d.keepIndexed(d.quitting) })
+	tasks.Go(func() { d.onceStarted(d.evolveForever) })
+	tasks.Go(func() { d.onceStarted(d.validateForever) })
 	ready()
 	for d.quitting.Err() == nil {
 		if conn, err := listener.Accept(); err == nil {

@@ -14,6 +14,7 @@ import (
 
 	"skillclaw/platform/config"
 	"skillclaw/platform/llm"
+	"skillclaw/platform/web"
 	"skillclaw/proxy"
 )
 
@@ -69,7 +70,7 @@ func (d *Daemon) listen(cfg *config.Config) error {
 
 // listenHost keeps a proxy that has no key to this machine.
 func listenHost(cfg *config.Config) string {
-	if cfg.Proxy.APIKey == "" && !proxy.IsLoopback(cfg.Proxy.Host) {
+	if cfg.Proxy.APIKey == "" && !web.IsLoopback(cfg.Proxy.Host) {
 		return "127.0.0.1"
 	}
 	return cfg.Proxy.Host
@@ -95,7 +96,7 @@ func (d *Daemon) newProxy(cfg *config.Config) (_ *proxy.Proxy, err error) {
 		}
 	}
 	for _, p := range []*llm.Provider{opts.Provider, opts.Anthropic, opts.OpenAI} {
-		if p != nil && proxy.IsLoopback(p.Base.Hostname()) && p.Base.Port() == strconv.Itoa(cfg.Proxy.Port) {
+		if p != nil && web.IsLoopback(p.Base.Hostname()) && p.Base.Port() == strconv.Itoa(cfg.Proxy.Port) {
 			err = fmt.Errorf("%s is the proxy itself; name the model's own server, or give the proxy another port", p.Base.Host)
 		}
 	}

@@ -2,10 +2,12 @@ package daemon
 
 import (
 	"context"
+	"errors"
 
 	"skillclaw/cmd/internal/control"
 	"skillclaw/cmd/internal/spaces"
 	"skillclaw/platform/config"
+	"skillclaw/platform/llm"
 	"skillclaw/proxy/capture"
 	"skillclaw/proxy/session"
 )
@@ -43,9 +45,12 @@ func (d *Daemon) captureSettings(s *setup, cfg *config.Config) capture.Settings 
 		User: cfg.Sharing.UserAlias, Personal: place(s.personal), Share: cfg.Sharing.Sessions == "full", Joined: d.memory.Joined,
 		Transcripts: cfg.Capture.Transcripts, Exclude: cfg.Capture.Exclude, MaxBytes: int64(cfg.Capture.MaxQueueMB) << 20,
 		Every: cfg.Sharing.SessionUploadInterval, Server: cfg.Evolve.ServerURL, ServerToken: cfg.Evolve.ServerToken.Reveal(),
-		Secrets: cfg.Secrets(),
+		Secrets: cfg.Secrets(), Summarize: d.models.summarize,
 	}
-	if d.memory.Group.Backend != "" { // Nacos holds no sessions
+	if _, err := llm.Open(cfg.Evolve.LLM, cfg.OpenRouter, nil); cfg.Sharing.Sessions == "lessons" && !errors.Is(err, llm.ErrNoProvider) {
+		settings.Share, settings.Lessons = true, true
+	}
+	if s.hasSessions {
 		settings.Group = place(s.group)
 	}
 	return settings

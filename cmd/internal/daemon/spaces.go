@@ -9,10 +9,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"time"
 
+	"skillclaw/cmd/internal/build"
 	"skillclaw/cmd/internal/spaces"
 	"skillclaw/platform/config"
 	"skillclaw/platform/durable"
@@ -33,19 +33,12 @@ func (d *Daemon) memoryPath() string { return filepath.Join(d.opts.Home, "folder
 
 func (d *Daemon) remember() error { return durable.Save(d.memoryPath(), d.memory) }
 
-// Version is this program's.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}
-
 // setup is the opened spaces, and the engine's options for them.
 type setup struct {
 	config          *config.Config
 	options         syncd.Options
 	personal, group spaces.Space
+	hasSessions     bool // there is a group, and it is not in Nacos alone
 }
 
 // configure opens the spaces that cfg names and remembers them, or with a nil cfg opens those last used.
@@ -119,8 +112,8 @@ func (d *Daemon) openSpaces(m memory, cfg *config.Config) (s *setup, err error) 
 	}
 	s.group, err = spaces.OpenGroup(d.opts.Home, m.Group, cfg)
 	host, _ := os.Hostname()
-	s.group.Upkeep.Member = &upkeep.Member{User: cfg.Sharing.UserAlias, Device: host, Role: "member", Version: Version()}
-	s.options.Group = &s.group.Remote
+	s.group.Upkeep.Member = &upkeep.Member{User: cfg.Sharing.UserAlias, Device: host, Role: "member", Version: build.Version()}
+	s.options.Group, s.hasSessions = &s.group.Remote, m.Group.Backend != ""
 	return s, err
 }
 

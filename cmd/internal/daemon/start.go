@@ -67,6 +67,7 @@ func (d *Daemon) start(ctx context.Context, in Startup) (failures []string, err 
 		return nil, err
 	}
 	d.prepareIndex(ctx)
+	d.evolver.start()
 	d.routeAgents(ctx, &cfg, status)
 	d.proxyStatus.Store(status)
 	return status.Failures, nil

@@ -11,6 +11,7 @@ import (
 
 	"skillclaw/platform/agents"
 	"skillclaw/platform/agents/settings"
+	"skillclaw/platform/web"
 )
 
 var hermes = agent{
@@ -77,7 +78,7 @@ func hermesEnv(d *draft) *settings.Document {
 func hermesRelay(d *draft) {
 	f, to := d.main(), hermesTarget(d)
 	base, err := url.Parse(to.url)
-	if err != nil || to.provider != "custom" || f.has("providers", "custom") || to.key == "" && !isLoopback(base.Hostname()) {
+	if err != nil || to.provider != "custom" || f.has("providers", "custom") || to.key == "" && !web.IsLoopback(base.Hostname()) {
 		d.refuse("it keeps its own login only with model.provider: custom, model.base_url and model.api_key in %s; set those, or %s", f.path(), addProvider)
 	}
 	if f.String("model", "api_mode") == "anthropic_messages" {

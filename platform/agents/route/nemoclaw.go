@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"skillclaw/platform/agents/settings"
+	"skillclaw/platform/web"
 )
 
 var nemoclaw = agent{
@@ -86,7 +87,7 @@ func (g *gateway) take(p Proxy) error {
 	if err != nil {
 		return err
 	}
-	if isLoopback(base.Hostname()) {
+	if web.IsLoopback(base.Hostname()) {
 		base.Host = "host.openshell.internal:" + base.Port()
 	}
 	// The key goes by the environment, since anyone can read a command line.

@@ -10,6 +10,7 @@ import (
 
 	"skillclaw/platform/config"
 	"skillclaw/platform/llm"
+	"skillclaw/platform/web"
 )
 
 const (
@@ -37,8 +38,8 @@ type Proxy struct {
 func For(cfg *config.Config) Proxy {
 	key := cfg.Proxy.APIKey.Reveal()
 	host := cfg.Proxy.Host
-	exposed := key != "" && host != "" && !isLoopback(host) // without a key it listens on loopback, whatever its host
-	if net.ParseIP(host).IsUnspecified() || !exposed && !isLoopback(host) {
+	exposed := key != "" && host != "" && !web.IsLoopback(host) // without a key it listens on loopback, whatever its host
+	if net.ParseIP(host).IsUnspecified() || !exposed && !web.IsLoopback(host) {
 		host = "127.0.0.1"
 	}
 	p := Proxy{
@@ -65,21 +66,19 @@ func (p Proxy) isAt(base string) bool {
 	if err != nil || theirErr != nil || base == "" {
 		return false
 	}
-	return ours.Host == theirs.Host || ours.Port() == theirs.Port() && isLoopback(ours.Hostname()) && isLoopback(theirs.Hostname())
+	return ours.Host == theirs.Host || ours.Port() == theirs.Port() && web.IsLoopback(ours.Hostname()) && web.IsLoopback(theirs.Hostname())
 }
 
 // left reports whether a SkillClaw set an endpoint. The address alone does not tell: SGLang has the same default port.
 func (p Proxy) left(e endpoint) bool {
 	u, err := url.Parse(e.url)
-	return e.provider == name || p.isAt(e.url) && e.key == p.Key || err == nil && isLoopback(u.Hostname()) && e.key == Placeholder
+	return e.provider == name || p.isAt(e.url) && e.key == p.Key || err == nil && web.IsLoopback(u.Hostname()) && e.key == Placeholder
 }
 
 // isModel reports whether only the proxy knows a model by this name.
 func (p Proxy) isModel(model string) bool {
 	return strings.HasPrefix(model, name+"/") || model == "skillclaw-model" || model != "" && model == p.Model
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 func sameURL(a, b string) bool { return strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
 

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"unicode/utf8"
+
+	"skillclaw/fs/skill"
 )
 
 const evolveServer = "evolve_server"
@@ -62,7 +64,7 @@ func (m manifest) set(e entry) (err error) {
 	if m[e.Name] != nil {
 		old = m[e.Name].raw
 	}
-	e.SkillID = skillID(e.Name)
+	e.SkillID = skill.ID(e.Name)
 	e.raw, err = overlay(old, e)
 	m[e.Name] = &e
 	return err

@@ -29,8 +29,6 @@ type listing struct {
 	History []json.RawMessage `json:"history"`
 }
 
-func skillID(name string) string { return skill.Sum([]byte(name)).String()[:12] }
-
 // parseRegistry returns the listings before any damage, and reports whether there was none.
 func parseRegistry(data []byte) (r registry, whole bool) {
 	r = registry{}
@@ -64,7 +62,7 @@ func (r registry) get(name string) (l listing) {
 }
 
 func (r registry) set(name string, l listing) (err error) {
-	l.SkillID = cmp.Or(l.SkillID, skillID(name))
+	l.SkillID = cmp.Or(l.SkillID, skill.ID(name))
 	if l.History == nil {
 		l.History = []json.RawMessage{} // a Python client can't append to null
 	}

@@ -1,0 +1,129 @@
+package validation
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"skillclaw/evolve/proposal"
+	"skillclaw/fs/skill"
+	"skillclaw/syncd/store"
+)
+
+const largestObject = 8 << 20
+
+// Board is where a group's jobs, results and decisions are.
+type Board struct {
+	Store  store.Store
+	Prefix string
+}
+
+func (b Board) jobs() string              { return b.Prefix + "/validation_jobs/" }
+func (b Board) decisions() string         { return b.Prefix + "/validation_decisions/" }
+func (b Board) results(job string) string { return b.Prefix + "/validation_results/" + job + "/" }
+
+func (b Board) resultKey(job, user string) string {
+	if skill.CheckName(user) != nil {
+		user = fmt.Sprintf("user-%.16s", skill.Sum([]byte(user)))
+	}
+	return b.results(job) + user + ".json"
+}
+
+// create leaves an object that is there as it is.
+func (b Board) create(ctx context.Context, key string, data []byte) error {
+	if err := b.Store.Create(ctx, key, data); !errors.Is(err, store.ErrExists) {
+		return err
+	}
+	return nil
+}
+
+func encode(v any) []byte {
+	data, _ := json.MarshalIndent(v, "", "  ") // these types hold nothing that could fail
+	return data
+}
+
+// read reports whether there is such an object, and it is well formed.
+func (b Board) read(ctx context.Context, key string, into any) (bool, error) {
+	data, err := b.Store.Get(ctx, key, largestObject)
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrTooLarge) {
+		return false, nil
+	}
+	return err == nil && json.Unmarshal(data, into) == nil, err
+}
+
+// Posted reports whether there is a job of an id.
+func (b Board) Posted(ctx context.Context, id string) (bool, error) {
+	return b.read(ctx, b.jobs()+id+".json", new(Job))
+}
+
+// Post offers a job, with the candidate's SKILL.md for people to read.
+func (b Board) Post(ctx context.Context, j Job, document string) error {
+	if err := b.create(ctx, b.Prefix+"/candidate_skills/"+j.ID+"/"+skill.Entrypoint, []byte(document)); err != nil {
+		return err
+	}
+	return b.create(ctx, b.jobs()+j.ID+".json", encode(j))
+}
+
+// Open returns the jobs that have no decision, oldest first.
+func (b Board) Open(ctx context.Context) (open []Job, _ error) {
+	jobs, err := b.Store.List(ctx, b.jobs())
+	if len(jobs) == 0 || err != nil {
+		return nil, err
+	}
+	decisions, err := b.Store.List(ctx, b.decisions())
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range jobs {
+		name := o.Key[len(b.jobs()):]
+		_, decided := slices.BinarySearchFunc(decisions, b.decisions()+name, func(o store.Info, key string) int { return strings.Compare(o.Key, key) })
+		id, isJSON := strings.CutSuffix(name, ".json")
+		if decided || !isJSON || skill.CheckName(id) != nil {
+			continue
+		}
+		var j Job
+		if ok, err := b.read(ctx, o.Key, &j); err != nil {
+			return nil, err
+		} else if j.ID = id; ok {
+			open = append(open, j)
+		}
+	}
+	return open, nil
+}
+
+// Count adds up a job's results so far.
+func (b Board) Count(ctx context.Context, job string) (Decision, error) {
+	objects, err := b.Store.List(ctx, b.results(job))
+	var results []Result
+	for _, o := range objects {
+		var r Result
+		if ok, err := b.read(ctx, o.Key, &r); err != nil {
+			return Decision{}, err
+		} else if ok {
+			results = append(results, r)
+		}
+	}
+	return Count(results), err
+}
+
+// Decided reports whether a job has ended.
+func (b Board) Decided(ctx context.Context, job string) (bool, error) {
+	return b.read(ctx, b.decisions()+job+".json", new(Decision))
+}
+
+// Close ends the job of a proposal that is no longer open.
+func (b Board) Close(ctx context.Context, p *proposal.Proposal) error {
+	d, err := b.Count(ctx, p.Job)
+	if err != nil {
+		return err
+	}
+	d.Job, d.Status, d.Reason, d.Decided = p.Job, proposal.Rejected, p.Why, stamp(time.Now())
+	if p.Status == proposal.Published {
+		d.Status, d.Action = p.Status, p.Action
+	}
+	return b.create(ctx, b.decisions()+p.Job+".json", encode(d))
+}

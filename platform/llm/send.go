@@ -1,0 +1,137 @@
+package llm
+
+import (
+	"context"
+	"strings"
+
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+	api "github.com/openai/openai-go/v3/responses"
+	"github.com/openai/openai-go/v3/shared"
+)
+
+// request is a Question on its way.
+type request struct {
+	Question
+	repairs []repair
+	schema  map[string]any // of the answer; nil for prose
+	dropped int32          // of the optional parameters
+}
+
+// What a request may leave out. Reasoning models refuse a temperature and the old name of the limit, and many servers a schema.
+const (
+	tuning = iota + 1
+	andSchema
+)
+
+// repair is an answer that would not do, and what the model is told of it.
+type repair struct{ answer, objection string }
+
+// turn is a message after the instructions.
+type turn struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+func (r request) turns() []turn {
+	turns := []turn{{"user", r.Material}}
+	for _, earlier := range r.repairs {
+		turns = append(turns, turn{"assistant", earlier.answer}, turn{"user", earlier.objection})
+	}
+	return turns
+}
+
+func (r request) size() int {
+	size := len(r.Instructions)
+	for _, t := range r.turns() {
+		size += len(t.Content)
+	}
+	return size
+}
+
+type reply struct {
+	text   string
+	cut    bool // at the limit on its length
+	tokens int  // both ways; 0 if the server does not say
+	status int  // of a refusal
+}
+
+var senders = map[string]func(context.Context, *Client, request, option.RequestOption) (reply, error){
+	chat: sendChat, responses: sendResponses, messages: sendMessages,
+}
+
+func sendChat(ctx context.Context, c *Client, r request, opt option.RequestOption) (reply, error) {
+	params := openai.ChatCompletionNewParams{Model: c.provider.Model, Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(r.Instructions)}}
+	for _, t := range r.turns() {
+		message := openai.UserMessage(t.Content)
+		if t.Role == "assistant" {
+			message = openai.AssistantMessage(t.Content)
+		}
+		params.Messages = append(params.Messages, message)
+	}
+	if r.dropped < tuning {
+		params.MaxTokens, params.Temperature = openai.Int(int64(c.opts.MaxTokens)), openai.Float(c.opts.Temperature)
+	}
+	if r.dropped < andSchema && r.schema != nil {
+		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
+			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: r.Name, Schema: r.schema, Strict: openai.Bool(true)},
+		}
+	}
+	service := openai.NewChatCompletionService(c.sdk...)
+	res, err := service.New(ctx, params, opt)
+	if err != nil || len(res.Choices) == 0 {
+		return reply{}, err
+	}
+	return reply{text: res.Choices[0].Message.Content, cut: res.Choices[0].FinishReason == "length", tokens: int(res.Usage.PromptTokens + res.Usage.CompletionTokens)}, nil
+}
+
+func sendResponses(ctx context.Context, c *Client, r request, opt option.RequestOption) (reply, error) {
+	params := api.ResponseNewParams{Model: c.provider.Model, Instructions: openai.String(r.Instructions), Store: openai.Bool(false)}
+	for _, t := range r.turns() {
+		params.Input.OfInputItemList = append(params.Input.OfInputItemList, api.ResponseInputItemParamOfMessage(t.Content, api.EasyInputMessageRole(t.Role)))
+	}
+	if r.dropped < tuning {
+		params.MaxOutputTokens, params.Temperature = openai.Int(int64(c.opts.MaxTokens)), openai.Float(c.opts.Temperature)
+	}
+	if r.dropped < andSchema && r.schema != nil {
+		params.Text.Format.OfJSONSchema = &api.ResponseFormatTextJSONSchemaConfigParam{Name: r.Name, Schema: r.schema, Strict: openai.Bool(true)}
+	}
+	service := api.NewResponseService(c.sdk...)
+	res, err := service.New(ctx, params, opt)
+	if err != nil {
+		return reply{}, err
+	}
+	return reply{text: res.OutputText(), cut: res.Status == api.ResponseStatusIncomplete, tokens: int(res.Usage.InputTokens + res.Usage.OutputTokens)}, nil
+}
+
+// leastLimit is a length of reply that every Messages server takes. The protocol requires one.
+const leastLimit = 4096
+
+// sendMessages gives the schema in the instructions alone, since few Messages servers take one.
+func sendMessages(ctx context.Context, c *Client, r request, opt option.RequestOption) (reply, error) {
+	params := struct {
+		Model       string   `json:"model"`
+		System      string   `json:"system"`
+		Messages    []turn   `json:"messages"`
+		MaxTokens   int      `json:"max_tokens"`
+		Temperature *float64 `json:"temperature,omitempty"`
+	}{c.provider.Model, r.Instructions, r.turns(), c.opts.MaxTokens, &c.opts.Temperature}
+	if r.dropped >= tuning {
+		params.MaxTokens, params.Temperature = min(params.MaxTokens, leastLimit), nil
+	}
+	var res struct {
+		Content []struct{ Text string }
+		Stop    string `json:"stop_reason"`
+		Usage   struct {
+			Input  int `json:"input_tokens"`
+			Output int `json:"output_tokens"`
+		}
+	}
+	client := openai.Client{Options: c.sdk}
+	err := client.Post(ctx, "messages", params, &res, opt)
+	var text strings.Builder
+	for _, block := range res.Content {
+		text.WriteString(block.Text)
+	}
+	return reply{text: text.String(), cut: res.Stop == "max_tokens", tokens: res.Usage.Input + res.Usage.Output}, err
+}

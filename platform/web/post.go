@@ -1,0 +1,51 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// Post tells a server's route that there is something to do, with a bearer token if there is one, and returns its answer.
+// It tries three times, each for up to timeout.
+func Post(ctx context.Context, server, route, token string, timeout time.Duration) (answer []byte, err error) {
+	const tries = 3
+	address, err := url.JoinPath(strings.TrimSuffix(server, route), route)
+	for try := 0; try < tries && (try > 0 || err == nil); try++ {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(time.Duration(try) * time.Second):
+		}
+		if answer, err = post(ctx, address, token, timeout); err == nil {
+			break
+		}
+	}
+	return answer, err
+}
+
+func post(ctx context.Context, address, token string, timeout time.Duration) ([]byte, error) {
+	const largestAnswer = 16 << 20
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	reply, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode >= http.StatusMultipleChoices {
+		return nil, fmt.Errorf("%s answered %s", req.URL.Redacted(), reply.Status)
+	}
+	return io.ReadAll(io.LimitReader(reply.Body, largestAnswer))
+}
