@@ -45,7 +45,7 @@ func (p *pass) reduce(ctx context.Context, file *session.File) error {
 	}
 	file.Project, file.Summary, file.Turns = "", s.text, nil
 	if s.text != nil {
-		file.Turns = []session.Turn{used}
+		file.Turns, file.NumTurns = []session.Turn{used}, 1
 	}
 	return nil
 }
