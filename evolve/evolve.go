@@ -89,6 +89,7 @@ func (w Worker) Cycle(ctx context.Context, s *Space, run Run) Report {
 		return evidence.NewTopics(keys), err
 	})
 	err := c.run(ctx)
+	c.nearest.drop()
 	if c.report.UploadedSkills > 0 && !run.DryRun && ctx.Err() == nil {
 		c.mirror(ctx)
 	}

@@ -46,8 +46,10 @@ func (n *nearest) search(ctx context.Context, library syncd.Space, query string,
 	for i, s := range now.Skills {
 		docs[i] = search.Doc{Name: s.Name, Category: s.Category, Hash: s.Files.Get(skill.Entrypoint).Hash}
 	}
-	if _, err := n.index.Update(ctx, docs, now.Blobs); err != nil {
+	if read, err := n.index.Update(ctx, docs, now.Blobs); err != nil {
 		return nil, err
+	} else if read == len(docs) {
+		library.Release()
 	}
 	return n.index.Search(query, limit)
 }

@@ -40,6 +40,7 @@ func (c *cycle) tend(ctx context.Context) error {
 		for _, chore := range []func(context.Context, syncd.Snapshot) error{c.mergeCopies, c.repair} {
 			if err == nil {
 				err = chore(ctx, library)
+				c.library.Release()
 			}
 		}
 		if errors.Is(err, llm.ErrUnavailable) || err == nil { // the library is not read again at every cycle of an outage

@@ -47,6 +47,9 @@ func (e *Engine) Spaces() (spaces []Space) {
 // Blob returns a file of a skill that Skill or Snapshot has given.
 func (s Space) Blob(hash skill.Hash) ([]byte, error) { return s.engine.cache.Stored.Blob(hash) }
 
+// Release gives back the memory that reading many files has taken.
+func (s Space) Release() { s.engine.cache.Stored.Release() }
+
 // CatchUp returns when the space and its store have all of each other's changes.
 func (s Space) CatchUp(ctx context.Context) error { return s.engine.catchUp(ctx, s.link) }
 

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -23,6 +24,9 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if os.Getenv("GOGC") == "" { // it waits for a model, so it can spend time to save memory
+		debug.SetGCPercent(40)
+	}
 	cmd := &cobra.Command{
 		Use: "skillclaw-evolve-server", Version: build.Version(), Args: cobra.NoArgs, SilenceUsage: true, SilenceErrors: true,
 		Short: "Improve a group's skills from its members' sessions",

@@ -2,7 +2,6 @@ package layout
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -94,17 +93,13 @@ func (x *index) save(ctx context.Context) error {
 }
 
 func (x *index) saveRegistry(ctx context.Context) error {
-	data, err := json.Marshal(x.registry)
-	if err != nil {
-		return err
-	}
 	if len(x.damaged) > 0 {
 		if _, err := x.store.Put(ctx, x.prefix+damagedKey, x.damaged); err != nil {
 			return err
 		}
 	}
 	x.registryChanged, x.damaged = false, nil
-	return x.replace(ctx, registryKey, &x.registryTag, data)
+	return x.replace(ctx, registryKey, &x.registryTag, x.registry.encode())
 }
 
 // replace writes an object if it still has the tag, which it then updates.

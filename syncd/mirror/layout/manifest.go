@@ -70,11 +70,12 @@ func (m manifest) set(e entry) (err error) {
 	return err
 }
 
-func (m manifest) encode() (data []byte) {
+func (m manifest) encode() []byte {
+	var lines [][]byte
 	for _, name := range slices.Sorted(maps.Keys(m)) {
-		data = append(append(data, m[name].raw...), '\n')
+		lines = append(lines, m[name].raw)
 	}
-	return data
+	return bytes.Join(append(lines, nil), []byte("\n"))
 }
 
 func trimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }

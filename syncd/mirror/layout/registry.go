@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"skillclaw/fs/skill"
@@ -47,6 +48,25 @@ func parseRegistry(data []byte) (r registry, whole bool) {
 	}
 	_, err := in.Token()
 	return r, err == nil
+}
+
+// encode is json.Marshal, which would need three times the registry's size.
+func (r registry) encode() []byte {
+	size := 2
+	for name, raw := range r {
+		size += len(name) + len(`"":,`) + len(raw)
+	}
+	out := bytes.NewBuffer(make([]byte, 0, size))
+	out.WriteByte('{')
+	for i, name := range slices.Sorted(maps.Keys(r)) {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		key, _ := json.Marshal(name) // a string always can be
+		out.Write(append(key, ':'))
+		_ = json.Compact(out, r[name]) // it was parsed or marshalled
+	}
+	return append(out.Bytes(), '}')
 }
 
 // get returns a skill's listing, which is zero if there is none.
