@@ -16,7 +16,7 @@ import (
 func dedupeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "dedupe", Short: "Find skills that are copies of each other", Args: takes(0, 0),
-		Long: "Find skills that are copies of each other.\nExact copies differ only in name or whitespace, and can be folded into one. Near copies are only reported.",
+		Long: "Find skills that are copies of each other.\nExact copies differ only in name or whitespace, and can be folded into one. Near copies are only reported; `skillclaw evolve run` has a model merge them.",
 	}
 	apply := cmd.Flags().Bool("apply", false, "fold each group of exact copies into one skill")
 	show := output(cmd, func(w io.Writer, groups []daemon.Duplicates) { printDuplicates(w, groups, *apply) })
