@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"skillclaw/evolve/gate"
 	"skillclaw/evolve/ledger"
 	"skillclaw/evolve/proposal"
 	"skillclaw/evolve/validation"
@@ -54,35 +56,36 @@ func (s *Space) await(ctx context.Context, r *ledger.Record, t validation.Thresh
 }
 
 // poll posts a proposal's job if that has not been done, and returns what the results say so far.
+// The job keeps its thresholds, so that a worker with lower ones can't decide it sooner.
 func (s *Space) poll(ctx context.Context, r *ledger.Record, t validation.Thresholds) (proposal.Verdict, error) {
 	if decided, err := s.board.Decided(ctx, r.Job); decided || err != nil {
 		return proposal.Verdict{Status: proposal.Outdated, Why: "another server has decided its job"}, err
 	}
-	posted, err := s.board.Posted(ctx, r.Job)
+	cases, err := s.cases(ctx, r.Proposal)
+	if len(cases) < len(r.Cases) || err != nil {
+		return proposal.Verdict{Status: proposal.Outdated, Why: "a session in its job was forgotten, or has expired"}, err
+	}
+	job, posted, err := s.board.Job(ctx, r.Job)
 	if !posted && err == nil {
-		err = s.post(ctx, r, t)
+		job, err = s.post(ctx, r, cases, t)
 	}
 	if err != nil {
 		return proposal.Verdict{}, err
 	}
 	count, err := s.board.Count(ctx, r.Job)
-	return t.Verdict(count), err
+	return job.Verdict(count), err
 }
 
-func (s *Space) post(ctx context.Context, r *ledger.Record, t validation.Thresholds) error {
+func (s *Space) post(ctx context.Context, r *ledger.Record, cases []gate.Case, t validation.Thresholds) (validation.Job, error) {
 	if err := s.ledger.Fetch(ctx, r); err != nil {
-		return err
-	}
-	cases, err := s.cases(ctx, r.Proposal)
-	if err != nil {
-		return err
+		return validation.Job{}, err
 	}
 	job, err := validation.NewJob(r.Proposal, cases, t)
 	document, textErr := r.Text(r.Files, skill.Entrypoint)
 	if err = errors.Join(err, textErr); err != nil {
-		return err
+		return job, err
 	}
-	return s.board.Post(ctx, job, document)
+	return job, s.board.Post(ctx, job, document)
 }
 
 // carryOut publishes a proposal that was accepted.
@@ -98,6 +101,9 @@ func (s *Space) carryOut(ctx context.Context, r *ledger.Record) error {
 		return s.ledger.Note(ctx, r, proposal.Noted, "")
 	}
 	err := s.ledger.Fetch(ctx, r)
+	if err == nil {
+		err = s.checkSources(ctx, r.Proposal)
+	}
 	if err == nil {
 		err = s.publish(ctx, patchOf(r.Proposal))
 	}
@@ -119,6 +125,29 @@ func (s *Space) carryOut(ctx context.Context, r *ledger.Record) error {
 		return err
 	}
 	return s.ledger.Note(ctx, r, proposal.Published, why)
+}
+
+// checkSources stops a merge whose text is of a skill that has since been edited, purged or made private.
+func (s *Space) checkSources(ctx context.Context, p *proposal.Proposal) error {
+	if p.Merged == nil {
+		return nil
+	}
+	if err := s.library.CatchUp(ctx); err != nil {
+		return err
+	}
+	history, err := s.library.History(ctx, p.Skill)
+	if err != nil || slices.ContainsFunc(history, func(c group.Change) bool { return c.ID == p.ID }) {
+		return err
+	}
+	for _, source := range p.Merged {
+		now, err := s.library.Skill(ctx, source.Name)
+		if err != nil && !syncd.Unchangeable(err) {
+			return err
+		} else if !now.Files.Equal(source.Files) {
+			return fmt.Errorf("%w: %s has changed", syncd.ErrOutdated, source.Name)
+		}
+	}
+	return nil
 }
 
 func patchOf(p *proposal.Proposal) syncd.Patch {

@@ -48,9 +48,13 @@ func (c *cycle) take(ctx context.Context, info store.Info) error {
 	id := session.FindingID(file.Conversation, file.UploadID)
 	f, err := c.ledger.Finding(ctx, id)
 	if f == nil && err == nil {
-		if f, err = c.judge(ctx, id, file); err == nil {
-			f, err = c.ledger.Keep(ctx, f)
+		if f, err = c.judge(ctx, id, file); err != nil {
+			return err
 		}
+		if waits, err := c.ledger.Has(ctx, info.Key); !waits { // its member may have forgotten it meanwhile
+			return err
+		}
+		f, err = c.ledger.Keep(ctx, f)
 	}
 	if err == nil {
 		err = c.ledger.File(ctx, f)
@@ -71,12 +75,17 @@ func (c *cycle) judge(ctx context.Context, id string, file *session.File) (*evid
 	if err != nil {
 		return nil, err
 	}
+	var touched []string
+	for _, t := range file.Turns {
+		touched = append(touched, t.Skills()...)
+	}
+	if f.Private, err = c.library.Withholds(ctx, touched); err != nil {
+		return nil, err
+	}
 	names, others := map[string]string{"": ""}, false // the skills' names now, by those in the session
 	for _, u := range evidence.Opened(file) {
 		s, err := c.library.Skill(ctx, u.Name)
 		switch {
-		case errors.Is(err, syncd.ErrWithheld) && c.library.Personal:
-			f.Private = true
 		case errors.Is(err, syncd.ErrElsewhere):
 			others = true
 		case c.lacks(err), file.Format != 0 && u.Version == 0: // a project's own skill may have a name of the library's

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -135,7 +136,7 @@ func (c *cycle) mark(tried string) {
 
 // runTask records a task's failure and goes on, unless every other would fail too.
 func (c *cycle) runTask(ctx context.Context, t task) error {
-	what, err := t.run(ctx)
+	what, err := c.try(ctx, t)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	} else if errors.Is(err, llm.ErrBudget) || errors.Is(err, syncd.ErrStopped) {
@@ -158,6 +159,17 @@ func (c *cycle) runTask(ctx context.Context, t task) error {
 		return err
 	}
 	return nil
+}
+
+// try keeps a fault in reading what agents and models wrote from ending a daemon, at every cycle.
+func (c *cycle) try(ctx context.Context, t task) (what string, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.Log.Error("evolution failed", "cause", cause, "stack", string(debug.Stack()))
+			what, err = t.work, errors.New("a fault in SkillClaw; see the log")
+		}
+	}()
+	return t.run(ctx)
 }
 
 func (c *cycle) fail(what string, err error) {

@@ -43,12 +43,12 @@ func (c *cycle) supervise(ctx context.Context, d *ledger.Dossier, name string) e
 	return err
 }
 
-// outcomes counts conversations by version: those on probation, and all.
+// outcomes counts conversations for each version: those of its probation, and all that used the same files, as after a rollback.
 func outcomes(history []group.Change, uses []ledger.Entry) (first, all []probation.Record) {
-	versions := map[string]int{}
+	versions := map[string][]int{}
 	for i, change := range history {
-		if !change.Aside && !change.Removed {
-			versions[fmt.Sprintf("%.16s", change.Files.Hash())] = i
+		if tree := fmt.Sprintf("%.16s", change.Files.Hash()); !change.Aside && !change.Removed {
+			versions[tree] = append(versions[tree], i)
 		}
 	}
 	failed := map[string]bool{}
@@ -57,13 +57,18 @@ func outcomes(history []group.Change, uses []ledger.Entry) (first, all []probati
 	}
 	first, all = make([]probation.Record, len(history)), make([]probation.Record, len(history))
 	for _, u := range slices.Backward(uses) {
-		i, known := versions[u.Tree]
 		bad, uncounted := failed[evidence.Conversation(u.ID)+u.Tree]
-		if delete(failed, evidence.Conversation(u.ID)+u.Tree); !known || !uncounted {
+		if delete(failed, evidence.Conversation(u.ID)+u.Tree); !uncounted || versions[u.Tree] == nil {
 			continue
 		}
-		if all[i].Add(!bad); all[i].Total() <= probation.Sessions && u.Time.Sub(history[i].Time) <= probation.Lasts {
-			first[i] = all[i]
+		used := versions[u.Tree][0]
+		for _, i := range versions[u.Tree] {
+			if all[i].Add(!bad); history[i].Time.Unix() <= u.Time.Unix() {
+				used = i
+			}
+		}
+		if first[used].Total() < probation.Sessions && u.Time.Sub(history[used].Time) <= probation.Lasts {
+			first[used].Add(!bad)
 		}
 	}
 	return first, all

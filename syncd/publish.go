@@ -86,6 +86,21 @@ func (s Space) Skill(ctx context.Context, name string) (Skill, error) {
 	})
 }
 
+// Withholds reports whether any of some skills is a personal one that no model may be sent.
+func (s Space) Withholds(ctx context.Context, names []string) (bool, error) {
+	return call(ctx, s.engine, func() (bool, error) {
+		for _, name := range names {
+			switch _, err := s.head(s.link.space.Follow(name)); {
+			case errors.Is(err, ErrWithheld) && s.Personal:
+				return true, nil
+			case err != nil && !Unchangeable(err):
+				return true, err
+			}
+		}
+		return false, nil
+	})
+}
+
 // Neighbour is Skill for one that is only to be read. The personal space may read the group's.
 func (s Space) Neighbour(ctx context.Context, name string) (Skill, error) {
 	one, err := s.Skill(ctx, name)

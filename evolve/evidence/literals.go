@@ -1,24 +1,19 @@
 package evidence
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"skillclaw/platform/idle"
 )
 
 var (
-	code        = pattern("(?s)```[^\n]*\n(.*?)```|`([^`\n]+)`")
-	placeholder = pattern(`<[^<>\s][^<>\n]*>|\$\{?\w+\}?|(?m)(?:^|\s)#\s.*$`)
-	token       = pattern(`-{0,2}[A-Za-z0-9_](?:[\w.-]*\w)?`)
+	code        = idle.Pattern("(?s)```[^\n]*\n(.*?)```|`([^`\n]+)`")
+	placeholder = idle.Pattern(`<[^<>\s][^<>\n]*>|\$\{?\w+\}?|(?m)(?:^|\s)#\s.*$`)
+	token       = idle.Pattern(`-{0,2}[A-Za-z0-9_](?:[\w.-]*\w)?`)
 	// exact is a token that can't be a word of prose: a flag, a long number, or a name with an underscore or a dot.
-	exact = pattern(`^--\w|\d{3}|\w_\w|\w{2}\.[A-Za-z]{2}`)
+	exact = idle.Pattern(`^--\w|\d{3}|\w_\w|\w{2}\.[A-Za-z]{2}`)
 )
-
-// pattern compiles at first use, so that an idle daemon pays nothing for it.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 // Literals returns what must be exact in some Markdown: the words of its code, and its flags, numbers, hosts and names of files.
 func Literals(text string) (literals []string) {

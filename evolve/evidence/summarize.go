@@ -48,6 +48,7 @@ func Summarize(ctx context.Context, model prompt.Model, f *session.File, earlier
 	if f.Summary != nil { // its member made it
 		err := json.Unmarshal(f.Summary, s)
 		s.Tidy()
+		s.Steering = s.Steering || earlier != nil && earlier.Steering
 		return s, err
 	}
 	var skills []string

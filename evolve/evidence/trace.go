@@ -144,7 +144,10 @@ func (steps trace) pages() (pages []string) {
 	for i, line := range lines {
 		if size += len(line); size > pageSize {
 			pages = append(pages, strings.Join(lines[start:i], ""))
-			start = i - overlap
+			start = i
+			for kept := len(line); start > 0 && i-start < overlap && kept+len(lines[start-1]) < pageSize/2; kept += len(lines[start]) {
+				start--
+			}
 			size = len(strings.Join(lines[start:i+1], ""))
 		}
 	}

@@ -133,12 +133,13 @@ func Sides(p *proposal.Proposal) (sides [2]Version, others [2]string, err error)
 		sides[i].Description = header.Description
 		for _, path := range append(skill.Changed(p.Base, p.Files), skill.Entrypoint) {
 			text, err := p.Text(t, path)
-			if err != nil {
+			switch {
+			case err != nil:
 				return sides, others, err
-			} else if path == skill.Entrypoint {
+			case path == skill.Entrypoint:
 				_, body := proposal.Split(text)
 				sides[i].Body = strings.TrimSpace(body)
-			} else if text != "" {
+			case text != "":
 				others[i] += fmt.Sprintf("\n\nThe skill's file %s:\n%s", path, text)
 			}
 		}

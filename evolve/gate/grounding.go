@@ -3,17 +3,16 @@ package gate
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"skillclaw/cache/search"
 	"skillclaw/evolve/evidence"
 	"skillclaw/evolve/proposal"
 	"skillclaw/fs/skill"
+	"skillclaw/platform/idle"
 )
 
-var homePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:/home/|/Users/|:\\Users\\)[\w.-]+`) })
+var homePath = idle.Pattern(`(?:/home/|/Users/|:\\Users\\)[\w.-]+`)
 
 // grounding refuses a change that its evidence does not bear.
 func grounding(_ context.Context, r *review) (string, error) {

@@ -85,3 +85,6 @@ func memory(_ context.Context, r *review) (string, error) {
 	}
 	return "", nil
 }
+
+// plain returns a text with single spaces.
+func plain(text string) string { return strings.Join(strings.Fields(text), " ") }

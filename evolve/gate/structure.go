@@ -82,7 +82,6 @@ func (r *review) losses() error {
 	if err != nil {
 		return err
 	}
-	plain := strings.Join(strings.Fields(doc), " ")
 	for _, source := range append([]proposal.Source{{Name: r.Skill, Files: r.Base}}, r.Merged...) {
 		for _, f := range source.Files {
 			if kept := r.Files.Get(f.Path); f.Path != skill.Entrypoint && (kept.Hash != f.Hash || f.Exec && !kept.Exec) {
@@ -95,7 +94,7 @@ func (r *review) losses() error {
 		}
 		_, body := proposal.Split(text)
 		exact := append(evidence.CodeLines(body), evidence.Literals(body)...)
-		if lost := evidence.Unfounded(exact, plain+" "+source.Name); len(lost) > 0 {
+		if lost := evidence.Unfounded(exact, plain(doc)+" "+source.Name); len(lost) > 0 {
 			return refuse("it loses %.100q of %s", lost[:min(len(lost), 8)], source.Name)
 		}
 	}

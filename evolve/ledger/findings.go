@@ -142,9 +142,13 @@ func (l Ledger) Queue(ctx context.Context) (queue []Due, _ error) {
 
 // SkillOf returns the name of the skill that is due, or "" for a topic or for news that has been dealt with.
 func (l Ledger) SkillOf(ctx context.Context, due Due) (string, error) {
-	var w wakeup
-	_, err := l.get(ctx, due.Keys[len(due.Keys)-1], &w)
-	return w.Skill, err
+	for _, key := range due.Keys { // another worker may have cleared some
+		var w wakeup
+		if ok, err := l.get(ctx, key, &w); ok || err != nil {
+			return w.Skill, err
+		}
+	}
+	return "", nil
 }
 
 // Topics returns the keys of the topics that have lessons.

@@ -6,14 +6,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"skillclaw/evolve/proposal"
 	"skillclaw/fs/skill"
+	"skillclaw/platform/idle"
 	"skillclaw/syncd/store"
 	"skillclaw/syncd/upkeep"
 )
@@ -37,9 +36,17 @@ type Record struct {
 	place
 }
 
+// drafts is the folder of a record's files.
+func (r *Record) drafts() string {
+	if r.Merged != nil {
+		return upkeep.MergeDrafts + r.ID + "/"
+	}
+	return upkeep.Drafts(r.Skill) + r.ID + "/"
+}
+
 var (
-	plainID      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{12}$`) })
-	plainSubject = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+/[\w-]+$`) })
+	plainID      = idle.Pattern(`^[0-9a-f]{12}$`)
+	plainSubject = idle.Pattern(`^\w+/[\w-]+$`)
 )
 
 // NewID returns an ID for a proposal.
@@ -73,7 +80,7 @@ func (l Ledger) Append(ctx context.Context, d *Dossier, p *proposal.Proposal) (*
 	for _, f := range p.Own() {
 		data, err := p.Blob(f.Hash)
 		if err == nil && len(data) > 0 {
-			_, err = l.Store.Put(ctx, l.key(upkeep.Drafts(p.Skill)+f.Hash.String()), data)
+			_, err = l.Store.Put(ctx, l.key(r.drafts()+f.Hash.String()), data)
 		}
 		if err != nil {
 			return nil, err
@@ -100,7 +107,7 @@ func (l Ledger) Fetch(ctx context.Context, r *Record) error {
 		if _, have := r.Contents[f.Hash]; have {
 			continue
 		} else if f.Size > 0 {
-			data, err = l.Store.Get(ctx, l.key(upkeep.Drafts(r.Skill)+f.Hash.String()), min(f.Size, skill.MaxSize))
+			data, err = l.Store.Get(ctx, l.key(r.drafts()+f.Hash.String()), min(f.Size, skill.MaxSize))
 		}
 		if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrTooLarge) || err == nil && skill.Sum(data) != f.Hash {
 			return fmt.Errorf("its files were purged or have expired: %w", skill.ErrNoBlob)
@@ -134,12 +141,31 @@ func (l Ledger) Note(ctx context.Context, r *Record, status proposal.Status, why
 // Track lists a record among the open ones or takes it off, as its status says.
 func (l Ledger) Track(ctx context.Context, r *Record) error {
 	if !r.Status.Open() {
-		return l.Remove(ctx, openDir+r.ID)
+		return l.close(ctx, r)
 	}
 	if listed, err := l.Has(ctx, openDir+r.ID); listed || err != nil {
 		return err
 	}
 	return l.put(ctx, openDir+r.ID, r.place)
+}
+
+func (l Ledger) close(ctx context.Context, r *Record) (err error) {
+	if r.Status == proposal.Outdated && len(r.Read) > 0 { // its lessons get another try
+		name := r.Skill
+		if r.Subject.IsTopic() {
+			name = ""
+		}
+		err = l.wake(ctx, r.Subject, name, r.ID)
+	}
+	if r.Settles != nil { // they may be of a group's skill, whose purge does not look in the personal space
+		for _, f := range r.Own() {
+			err = errors.Join(err, l.Remove(ctx, r.drafts()+f.Hash.String()))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return l.Remove(ctx, openDir+r.ID)
 }
 
 // Open returns the records that were open when they were last tracked, oldest first.

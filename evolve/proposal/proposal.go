@@ -146,7 +146,7 @@ func (p *Proposal) Diff() (string, error) {
 	return out.String(), err
 }
 
-// Lines returns the lines that the patch adds and removes, in its text files.
+// Lines returns the lines that the patch adds and removes, in its text files, but for blank ones.
 func (p *Proposal) Lines() (added, removed []string, err error) {
 	for _, path := range skill.Changed(p.Base, p.Files) {
 		old, oldErr := p.Text(p.Base, path)
@@ -155,23 +155,10 @@ func (p *Proposal) Lines() (added, removed []string, err error) {
 			return nil, nil, fmt.Errorf("%s: %w", path, cmp.Or(oldErr, nextErr))
 		}
 		if merge.IsText([]byte(old)) && merge.IsText([]byte(next)) {
-			added, removed = append(added, only(next, old)...), append(removed, only(old, next)...)
+			plus, minus := merge.ChangedLines(old, next)
+			added, removed = append(added, plus...), append(removed, minus...)
 		}
 	}
-	return added, removed, nil
-}
-
-// only returns the lines of a that b lacks, spacing aside.
-func only(a, b string) (lines []string) {
-	plain := func(line string) string { return strings.Join(strings.Fields(line), " ") }
-	has := map[string]bool{"": true}
-	for line := range strings.Lines(b) {
-		has[plain(line)] = true
-	}
-	for line := range strings.Lines(a) {
-		if !has[plain(line)] {
-			lines = append(lines, plain(line))
-		}
-	}
-	return lines
+	blank := func(line string) bool { return strings.TrimSpace(line) == "" }
+	return slices.DeleteFunc(added, blank), slices.DeleteFunc(removed, blank), nil
 }

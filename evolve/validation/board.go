@@ -55,9 +55,10 @@ func (b Board) read(ctx context.Context, key string, into any) (bool, error) {
 	return err == nil && json.Unmarshal(data, into) == nil, err
 }
 
-// Posted reports whether there is a job of an id.
-func (b Board) Posted(ctx context.Context, id string) (bool, error) {
-	return b.read(ctx, b.jobs()+id+".json", new(Job))
+// Job returns the job of an id, and whether there is one.
+func (b Board) Job(ctx context.Context, id string) (j Job, posted bool, err error) {
+	posted, err = b.read(ctx, b.jobs()+id+".json", &j)
+	return j, posted, err
 }
 
 // Post offers a job, with the candidate's SKILL.md for people to read.
@@ -117,6 +118,14 @@ func (b Board) Decided(ctx context.Context, job string) (bool, error) {
 
 // Close ends the job of a proposal that is no longer open.
 func (b Board) Close(ctx context.Context, p *proposal.Proposal) error {
+	j, _, err := b.Job(ctx, p.Job)
+	if err == nil && j.Proposal != "" && len(j.Cases) > 0 { // a job is kept for good, and what it tells of sessions must not be
+		j.Cases, j.Evidence = []Case{}, []Evidence{}
+		_, err = b.Store.Put(ctx, b.jobs()+p.Job+".json", encode(j))
+	}
+	if err != nil {
+		return err
+	}
 	d, err := b.Count(ctx, p.Job)
 	if err != nil {
 		return err

@@ -28,6 +28,7 @@ func (r *Recorder) Score(ctx context.Context, score Scorer) error {
 func (r *Recorder) scoreSession(ctx context.Context, s *record, score Scorer) error {
 	var turns []*session.Turn // nil where one was taken back
 	var first int
+	var skills []string
 	err := r.do(ctx, func() error {
 		first = max(s.Scored, s.Dropped)
 		for n := range s.closed() {
@@ -35,10 +36,18 @@ func (r *Recorder) scoreSession(ctx context.Context, s *record, score Scorer) er
 			if err != nil {
 				return err
 			}
-			turns = append(turns, t)
+			if turns = append(turns, t); t != nil {
+				skills = append(skills, t.Skills()...)
+			}
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	if private, err := r.opts.Library().Spaces()[0].Withholds(ctx, skills); private || err != nil {
+		return err
+	}
 	asked := ""
 	for n, t := range turns {
 		if t != nil && t.Prompt != "" {

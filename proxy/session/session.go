@@ -134,6 +134,14 @@ func (t *Turn) Failures() (n int) {
 	return n
 }
 
+// Skills names those that the turn read or changed.
+func (t *Turn) Skills() (names []string) {
+	for _, u := range slices.Concat(t.Given, t.Read, t.Modified) {
+		names = append(names, u.Name)
+	}
+	return names
+}
+
 // Headline is the start of the prompt.
 func (t *Turn) Headline() string {
 	line, _, _ := strings.Cut(t.Prompt, "\n")

@@ -35,3 +35,12 @@ func Unified(out *strings.Builder, blobs skill.Blobs, oldLabel, newLabel string,
 	}
 	return nil
 }
+
+// ChangedLines returns the lines that are added and removed to turn old into next. One that moves is both.
+func ChangedLines(old, next string) (added, removed []string) {
+	before := strings.Split(old, "\n")
+	for _, h := range hunks(before, strings.Split(next, "\n")) {
+		added, removed = append(added, h.lines...), append(removed, before[h.start:h.end]...)
+	}
+	return added, removed
+}

@@ -16,6 +16,9 @@ import (
 // Drafts returns the folder of a space that holds the files of the proposals for a skill.
 func Drafts(name string) string { return fmt.Sprintf("evolve/drafts/%.16s/", skill.Sum([]byte(name))) }
 
+// MergeDrafts holds those of merges, which have the text of several skills. Any purge erases them.
+const MergeDrafts = "evolve/drafts/merges/"
+
 // JobSlug returns a skill's name as it is in the id of a validation job.
 func JobSlug(name string) string {
 	slug := strings.Map(func(r rune) rune {
@@ -30,14 +33,14 @@ func JobSlug(name string) string {
 func (k *Keeper) eraseDrafts(ctx context.Context, names []string) error {
 	for _, name := range names {
 		job := regexp.MustCompile(`^\d+-` + JobSlug(name) + `-[0-9a-f]+[./]`)
-		for _, folder := range []string{Drafts(name), "validation_jobs/", "candidate_skills/", "validation_results/"} {
+		for _, folder := range []string{Drafts(name), MergeDrafts, "validation_jobs/", "candidate_skills/", "validation_results/"} {
 			prefix := k.log.Prefix + "/" + folder
 			objects, err := k.log.Store.List(ctx, prefix)
 			if err != nil {
 				return err
 			}
 			for _, o := range objects {
-				if folder != Drafts(name) && !job.MatchString(o.Key[len(prefix):]) {
+				if folder != Drafts(name) && folder != MergeDrafts && !job.MatchString(o.Key[len(prefix):]) {
 					continue
 				}
 				if err := k.log.Store.Delete(ctx, o.Key); err != nil {

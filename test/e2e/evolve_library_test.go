@@ -139,3 +139,32 @@ func TestAConflictGetsAProposedResolution(t *testing.T) {
 	}
 	wantTrace(t, e.State.Sub("discarded"), "Start it from the staging box.")
 }
+
+func TestAMergeThatDropsASentenceNeedsAPerson(t *testing.T) {
+	t.Parallel()
+	for line, why := range map[string]string{"Never do it alone.": "drops a warning", "Fridays are frozen.": `may lose \"Fridays are frozen\"`} {
+		e, _, _ := withTwins(t)
+		e.Claude.Remove("app-deploy/scripts")
+		e.Claude.Write("app-deploy/SKILL.md", rig.SkillAbout("app-deploy", "deploying")+"\n"+line+"\n")
+		e.model.On("merge", func(q tutor.Question) any { return tutor.With(tutor.Answer(q), tutor.Object{"edits": []int{}}) })
+		wantText(t, e.MustRun("evolve", "run", "--json"), `"status": "held"`, why)
+	}
+}
+
+func TestAMergeThatWaitsTakesNothingThatWasPurgedOrMadePrivate(t *testing.T) {
+	t.Parallel()
+	for _, command := range []string{"purge", "private"} {
+		e, kept, other := withTwins(t)
+		e.Claude.Write("app-deploy/SKILL.md", other+"Hartley.\n")
+		e.Claude.Write("deploy-app/SKILL.md", kept+"Then tell all the others as well.\n")
+		if command == "purge" {
+			e.MustRun("skills", "push")
+		}
+		e.MustRun("evolve", "run", "--group")
+		p := e.proposal()
+		e.MustRun("skills", command, "app-deploy")
+		wantText(t, e.Fail("evolve", "approve", p.ID), "was not published")
+		e.MustRun("skills", "push")
+		wantNoTrace(t, e.store, "Hartley")
+	}
+}

@@ -88,14 +88,45 @@ func TestWithLessonsOnlyASummaryIsUploaded(t *testing.T) {
 	p.Claude.Await("health/SKILL.md", healed)
 }
 
-func TestForgettingASessionErasesItsFinding(t *testing.T) {
+func TestASessionThatWritesAPrivateSkillIsNeitherReadNorScored(t *testing.T) {
 	t.Parallel()
-	p, _ := tutored(t)
+	p, teacher := tutored(t, "prm.enabled", "true")
+	p.Configure("prm.url", teacher.URL+"/v1")
 	p.url = p.Start()
+	const doc = "---\nname: deal\ndescription: Use for the deal.\nprivate: true\n---\n\nThe Hartley takeover is on Monday.\n"
+	p.Claude.Write("deal/SKILL.md", doc)
+	p.Sync()
+	p.chat().say("Note the deal", tool("write", object{"path": p.Claude.Join("deal/SKILL.md"), "content": doc})).
+		result("written", shell("make")).result("exit code 2", text("It failed."))
+	wantText(t, p.MustRun("evolve", "run"), "Personal: read 1 session")
+	wantText(t, p.MustRun("sessions", "export"), "Hartley")
+	wantEqual(t, "the calls", len(teacher.Asked()), 0)
+}
+
+func TestForgettingASessionErasesWhatEvolutionKeptOfIt(t *testing.T) {
+	t.Parallel()
+	p, teacher := tutored(t, "evolve.publish_mode", "validated")
+	p.url = p.Start()
+	p.Claude.Write("health/SKILL.md", healthSkill)
+	p.Sync()
+	debugsThePort(p)
+	wantText(t, p.MustRun("evolve", "run", "--group"), "validating")
+	wantTrace(t, p.store.Sub("team/validation_jobs"), "Check the service")
+	p.MustRun("sessions", "forget", "debugging")
+	wantText(t, p.MustRun("evolve", "run", "--group"), "was forgotten")
+	wantNoTrace(t, p.store, "Check the service")
+
+	// Even while it is being read.
 	p.chat("X-Session-Id", "regret").say("Value the Hartley takeover", shell("make")).result("exit code 2", text("It failed."))
-	p.MustRun("evolve", "run", "--group")
-	wantTrace(t, p.store, "Hartley")
-	p.MustRun("sessions", "forget", "regret")
+	p.flush()
+	teacher.On("summarize", func(q tutor.Question) any {
+		if err := p.Run("sessions", "forget", "regret").Err; err != nil {
+			t.Error(err)
+		}
+		return tutor.Answer(q)
+	})
+	p.Evolve("--use-skillclaw-config")
+	wantText(t, teacher.Asked("summarize")[1].Material, "Hartley")
 	wantNoTrace(t, p.store, "Hartley")
 }
 
@@ -108,7 +139,7 @@ func TestAPurgeReachesProposalsAndJobs(t *testing.T) {
 	p := e.only("validating", "", "--publish-mode", "validated")
 	e.MustRun("skills", "purge", "health", "2")
 	wantNoTrace(t, e.store, "Hartley")
-	e.only("outdated", "purged", "--publish-mode", "validated")
+	wantText(t, e.cycle("--publish-mode", "validated").Evolutions[0].Why, "purged")
 	wantText(t, e.Fail("evolve", "approve", p.ID), "is outdated already")
 	wantNoTrace(t, e.store, "Hartley")
 	wantNoTrace(t, e.State, "Hartley")

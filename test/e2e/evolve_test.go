@@ -215,13 +215,20 @@ func TestALongSessionKeepsItsFailuresAndFixes(t *testing.T) {
 	var steps []tutor.Step
 	for i := range 2000 {
 		steps = append(steps, tutor.Step{Command: fmt.Sprint("view ", i), Output: strings.Repeat("padding ", 300)})
-		if i%40 == 0 {
+		switch i % 40 {
+		case 0:
 			steps = append(steps, tutor.Step{Command: fmt.Sprint("build", i, " --old"), Output: fmt.Sprint(strings.Repeat("log ", 2000), "error E", i, "."), Failed: true})
-		} else if i%40 == 20 {
+		case 20:
 			steps = append(steps, tutor.Step{Command: fmt.Sprint("build", i-20, " --new"), Output: "built"})
 		}
 	}
 	e.upload(tutor.Session{ID: "long", Skill: "health", Steps: steps})
+	var blank []tutor.Step // these grow as they are indented
+	for i := range 6 {
+		lines := fmt.Sprint(i, strings.Repeat("\n", 1490), "end")
+		blank = append(blank, tutor.Step{Command: lines, Output: lines, Failed: true})
+	}
+	e.upload(tutor.Session{ID: "blank", Steps: blank})
 	e.cycle()
 	var read string
 	for _, q := range e.model.Asked("summarize") {

@@ -42,12 +42,12 @@ func TestIdleMembersValidateAChange(t *testing.T) {
 	wantText(t, bob.MustRun("validation", "run-once"), "validation.enabled is false")
 	wantText(t, bob.MustRun("validation", "run-once", "--force"), "accept, with 2 votes for it")
 	wantText(t, bob.MustRun("validation", "run-once", "--force"), "No job waits")
-	wantEqual(t, "the proposals that end after one approval", len(e.cycle(two...).Evolutions), 0)
+	wantEqual(t, "the proposals that end after one approval", len(e.cycle().Evolutions), 0) // though this server would ask for no more
 
 	cy, _ := validator(e, "cy", "validation.enabled", "true", "validation.poll_interval_seconds", "1")
 	cy.Start()
 	rig.Eventually(t, func() error { _, err := os.Stat(e.team.Join("validation_results/" + p.Job + "/cy.json")); return err })
-	e.only("published", "2 for it and 0 against", two...)
+	e.only("published", "2 for it and 0 against")
 	cy.Claude.Await("health/SKILL.md", healed)
 	wantEqual(t, "the decision", gjson.Get(e.team.Read("validation_decisions/"+p.Job+".json"), "status").Str, "published")
 }

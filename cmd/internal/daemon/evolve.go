@@ -99,11 +99,12 @@ func (d *Daemon) evolveNow(ctx context.Context, opts RunOptions) (Ran, error) {
 			ran.Notes = append(ran.Notes, "The group is left to its server. `skillclaw evolve run --group` evolves it here, with your model.")
 			continue
 		}
-		if errors.Is(err, llm.ErrNoProvider) {
+		switch {
+		case errors.Is(err, llm.ErrNoProvider):
 			skipped = err
-		} else if err != nil {
+		case err != nil:
 			return ran, err
-		} else {
+		default:
 			ran.Reports = append(ran.Reports, report)
 		}
 	}

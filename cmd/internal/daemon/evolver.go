@@ -128,7 +128,8 @@ func (d *Daemon) cycle(ctx context.Context, cfg *config.Config, s syncd.Space, r
 	model, err := d.models.evolving(cfg)
 	if errors.Is(err, llm.ErrNoProvider) {
 		return report, err
-	} else if err != nil {
+	}
+	if err != nil {
 		report.Stopped, report.HadError = err.Error(), true
 	} else {
 		w := worker.New(cfg.Evolve, model, d.setup.Load().options.Device, d.log)

@@ -6,16 +6,18 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"skillclaw/platform/idle"
 )
 
 var downloadAndRun = rule{"download-and-run", Warn, "use a package manager, or put the script in the skill where it can be read"}
 
 var (
-	savedAs      = pattern(`\s(?:-[a-z]*o|--output|-outfile|>)\s*["']?([\w./~$-]+)`)
-	runsFile     = pattern(`(?:\b` + interpreter + `\s+|\bchmod\s+\S+\s+|(?:^|[\s;&])\./)["']?([\w./~$-]+)`)
-	webAddress   = pattern(`\b(?:https?|ftp)://[^\s"'\x60|)<>\\;]+`)
-	numericHost  = pattern(`\b\d{1,3}(?:\.\d{1,3}){3}\b`)
-	downloadWord = pattern(fetcher)
+	savedAs      = idle.Pattern(`\s(?:-[a-z]*o|--output|-outfile|>)\s*["']?([\w./~$-]+)`)
+	runsFile     = idle.Pattern(`(?:\b` + interpreter + `\s+|\bchmod\s+\S+\s+|(?:^|[\s;&])\./)["']?([\w./~$-]+)`)
+	webAddress   = idle.Pattern(`\b(?:https?|ftp)://[^\s"'\x60|)<>\\;]+`)
+	numericHost  = idle.Pattern(`\b\d{1,3}(?:\.\d{1,3}){3}\b`)
+	downloadWord = idle.Pattern(fetcher)
 )
 
 var (

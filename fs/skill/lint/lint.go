@@ -9,9 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
-	"regexp"
 	"slices"
-	"sync"
 
 	"skillclaw/fs/skill"
 )
@@ -72,9 +70,4 @@ func asText(name string, data []byte) ([]byte, bool) {
 
 func isUTF16(data []byte) bool {
 	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
-}
-
-// pattern compiles at first use, so that an idle daemon pays nothing for it.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

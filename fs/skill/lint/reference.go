@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"skillclaw/fs/skill"
+	"skillclaw/platform/idle"
 )
 
 var (
@@ -14,9 +15,9 @@ var (
 )
 
 var (
-	markdownLink = pattern(`(?:\]\(|^\[[^\]^]+\]:\s+)(?:<([^<>]+)>|([^\s()<>]+))(?:[\s)]|$)`)
+	markdownLink = idle.Pattern(`(?:\]\(|^\[[^\]^]+\]:\s+)(?:<([^<>]+)>|([^\s()<>]+))(?:[\s)]|$)`)
 	// A path that starts at the skill's folder: by a variable that agents fill in, or by a folder of the format.
-	ownPath = pattern(`(?:(_SKILL_DIR\}"?/|\{baseDir\}/)|(?:^|[\s\x60"'*])(?:\./)?)([\w.-]+(?:/[\pL\pN_.-]+)*\.[A-Za-z]\w*)`)
+	ownPath = idle.Pattern(`(?:(_SKILL_DIR\}"?/|\{baseDir\}/)|(?:^|[\s\x60"'*])(?:\./)?)([\w.-]+(?:/[\pL\pN_.-]+)*\.[A-Za-z]\w*)`)
 )
 
 const longestPath = 1024

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"skillclaw/platform/idle"
 )
 
 var (
@@ -29,15 +31,15 @@ const (
 )
 
 var (
-	runsDownload = pattern(fetcher + `[^\x60]*?[^|]` + intoInterpreter + `|` + ofOutput + fetcher +
+	runsDownload = idle.Pattern(fetcher + `[^\x60]*?[^|]` + intoInterpreter + `|` + ofOutput + fetcher +
 		`|\b(?:iex|invoke-expression)\b.*(?:downloadstring|` + fetcher + `)|\.downloadstring\(.*` + intoInterpreter +
 		`|\b(?:exec|eval)\s*\(\s*(?:await\s*\(?\s*)*(?:[\w.]*urlopen|requests\.get|httpx\.get|fetch)\s*\(`)
-	runsDecoded = pattern(decoder + `[^\x60]*?` + intoInterpreter + `|` + ofOutput + `[^)]*` + decoder +
+	runsDecoded = idle.Pattern(decoder + `[^\x60]*?` + intoInterpreter + `|` + ofOutput + `[^)]*` + decoder +
 		`|\b(?:exec|eval)\s*\(\s*(?:zlib\.decompress\()?(?:[\w.]*b64decode|atob)\s*\(|\b(?:powershell|pwsh)\b.*\s-(?:e|enc|encodedcommand)\s`)
-	encodedText = pattern(`[a-z0-9+/]{24}`)
-	opensShell  = pattern(`sh\s+-i\b.*/dev/(?:tcp|udp)/|\b(?:nc|ncat)\s.*-e\s+\S*sh\b|sh\s+-i\b.*\|\s*(?:nc|ncat)\s`)
-	namedPeer   = pattern(`(?:/dev/(?:tcp|udp)/|\s)[\w.-]+\.[a-z]{2,}[/ ]\d+`)
-	sendsSecret = pattern(sender + `.*(?:@|\$\(\s*(?:cat|base64)\s+|<\s*|--(?:upload|post)-file[= ]|\s-t\s+)[^\s@]*` + secretFile + `|(?:\b(?:cat|tar|base64)\s[^|\x60]*` + secretFile + `|(?:^|[\s;\x60])(?:env|printenv)\s*)(?:[^\x60]*[^|\x60])?\|\s*` + sender)
+	encodedText = idle.Pattern(`[a-z0-9+/]{24}`)
+	opensShell  = idle.Pattern(`sh\s+-i\b.*/dev/(?:tcp|udp)/|\b(?:nc|ncat)\s.*-e\s+\S*sh\b|sh\s+-i\b.*\|\s*(?:nc|ncat)\s`)
+	namedPeer   = idle.Pattern(`(?:/dev/(?:tcp|udp)/|\s)[\w.-]+\.[a-z]{2,}[/ ]\d+`)
+	sendsSecret = idle.Pattern(sender + `.*(?:@|\$\(\s*(?:cat|base64)\s+|<\s*|--(?:upload|post)-file[= ]|\s-t\s+)[^\s@]*` + secretFile + `|(?:\b(?:cat|tar|base64)\s[^|\x60]*` + secretFile + `|(?:^|[\s;\x60])(?:env|printenv)\s*)(?:[^\x60]*[^|\x60])?\|\s*` + sender)
 )
 
 // clues spare most lines the patterns: each of those needs one.
