@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"skillclaw/evolve/gate"
 	"skillclaw/evolve/ledger"
@@ -153,13 +154,13 @@ func (s *Space) checkSources(ctx context.Context, p *proposal.Proposal) error {
 func patchOf(p *proposal.Proposal) syncd.Patch {
 	patch := syncd.Patch{
 		ID: p.ID, Skill: p.Skill, Base: p.Base, Files: p.Files, Contents: skill.Contents{}, Settles: p.Settles, Reason: p.Reason,
-		Evolved: group.Evolved{Engine: p.Engine, Sessions: p.Sessions},
+		Evolved: group.Evolved{Engine: p.Engine, Sessions: p.Sessions, Merged: p.Retires()},
 	}
 	for _, f := range p.Own() {
 		patch.Contents[f.Hash] = p.Contents[f.Hash]
 	}
-	for _, source := range p.Merged {
-		patch.Reason, patch.Evolved.Merged = "took in "+source.Name+": "+patch.Reason, append(patch.Evolved.Merged, source.Name)
+	if p.Merged != nil {
+		patch.Reason = "took in " + strings.Join(p.Retires(), ", ") + ": " + p.Reason
 	}
 	if p.By != "" {
 		patch.Reason += " (approved by " + p.By + ")"

@@ -30,11 +30,10 @@ type Shown struct {
 }
 
 func (s *Space) show(p *proposal.Proposal) Shown {
-	shown := Shown{ID: p.ID, Space: s.Name(), Time: p.Time, Skill: p.Skill, Action: p.Action, Reason: p.Reason, Sessions: p.Sessions, Checks: p.Checks, Verdict: p.Verdict}
-	for _, source := range p.Merged {
-		shown.Merged = append(shown.Merged, source.Name)
+	return Shown{
+		ID: p.ID, Space: s.Name(), Time: p.Time, Skill: p.Skill, Action: p.Action, Reason: p.Reason,
+		Merged: p.Retires(), Sessions: p.Sessions, Checks: p.Checks, Verdict: p.Verdict,
 	}
-	return shown
 }
 
 // Overview is the state of a space's evolution.
@@ -83,14 +82,15 @@ func (s *Space) Overview(ctx context.Context, recent int) (Overview, error) {
 	return o, errors.Join(errs[:]...)
 }
 
-// Review returns, with their diffs, the proposals whose IDs start so. For "" those are the ones that a person can decide.
+// Review returns, with their diffs, the proposals that a person can decide: all for "", or those of a skill. Otherwise id is the start of one's ID.
 func (s *Space) Review(ctx context.Context, id string) (shown []Shown, err error) {
-	var records []*ledger.Record
-	if id == "" {
-		records, err = s.ledger.Open(ctx)
-		records = slices.DeleteFunc(records, func(r *ledger.Record) bool { return !awaits(r) })
-	} else {
+	records, err := s.ledger.Open(ctx)
+	records = slices.DeleteFunc(records, func(r *ledger.Record) bool { return !awaits(r) || id != "" && r.Skill != id })
+	if len(records) == 0 && id != "" && err == nil {
 		records, err = s.ledger.Find(ctx, id)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s can't be reached: %w", s.library.Label, err)
 	}
 	for _, r := range records {
 		one := s.show(r.Proposal)

@@ -1,6 +1,7 @@
 package evolve
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -53,10 +54,11 @@ type Report struct {
 		Rejected  int    `json:"rejected"`
 	} `json:"validation_publish"`
 
-	HadError bool     `json:"had_processing_error"`
-	Failed   int      `json:"failed"`
-	Errors   []string `json:"errors,omitempty"`  // the first few
-	Stopped  string   `json:"stopped,omitempty"` // why it ended early
+	HadError  bool     `json:"had_processing_error"`
+	Failed    int      `json:"failed"`
+	Postponed int      `json:"postponed"`         // it failed earlier, and its next try is not due
+	Errors    []string `json:"errors,omitempty"`  // the first few
+	Stopped   string   `json:"stopped,omitempty"` // why it ended early
 }
 
 // Busy reports whether the cycle had anything to do.
@@ -88,6 +90,7 @@ type Evolution struct {
 	Reason   string          `json:"rationale"`
 	Source   string          `json:"source"`
 	Uploaded bool            `json:"uploaded"`
+	Merged   []string        `json:"merged,omitempty"`
 	Job      string          `json:"validation_job_id,omitempty"`
 	Diff     string          `json:"diff,omitempty"` // in a dry run
 	proposal.Verdict
@@ -141,9 +144,9 @@ func (r *reporter) proposed(p *proposal.Proposal, isNew bool) {
 	}
 	e := Evolution{
 		ID: p.ID, Action: p.Action, Skill: p.Skill, SkillID: skill.ID(p.Skill), Sessions: append([]string{}, p.Sessions...), Reason: p.Reason,
-		Source: validation.Source(p), Uploaded: p.Status == proposal.Published, Job: p.Job, Verdict: p.Verdict,
+		Source: validation.Source(p), Uploaded: p.Status == proposal.Published, Merged: p.Retires(), Job: p.Job, Verdict: p.Verdict,
 	}
-	if r.DryRun && p.Changes() {
+	if r.DryRun && p.Changes() && p.Status != proposal.Rejected {
 		e.Diff, _ = p.Diff() // the files of one that is not new may be in the store alone
 	}
 	r.mu.Lock()
@@ -186,7 +189,9 @@ func (r *reporter) failed(what string, err error) {
 func (r *reporter) finish(err error) Report {
 	r.Elapsed, r.SkillGroups = time.Since(r.Time).Round(time.Millisecond).Seconds(), len(r.skills)
 	r.HadError, r.Validation.Pending = r.Failed > 0 || err != nil && !errors.Is(err, llm.ErrBudget), max(r.Validation.Pending, 0) // a spent budget is no failure
-	if err != nil {
+	if errors.Is(err, context.Canceled) {
+		r.Stopped = "it was interrupted, and the rest is kept"
+	} else if err != nil {
 		r.Stopped = err.Error()
 	}
 	return r.Report

@@ -51,8 +51,9 @@ func (c *cycle) share(ctx context.Context, kind string, list func(context.Contex
 			if s := c.setbacks.Take(t.work); s.Key != "" {
 				setbacks[t.work] = s
 			}
-			if t.setback = setbacks[t.work]; !c.Retry && !t.setback.Due() {
+			if t.setback = setbacks[t.work]; !c.Retry && !t.setback.Due() && !c.tried[t.work] {
 				c.tried[t.work] = true
+				c.report.Postponed++
 			}
 			if !c.tried[t.work] && !c.tried[t.key] {
 				shard := crc32.ChecksumIEEE([]byte(t.order)) % shards

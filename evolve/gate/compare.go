@@ -50,7 +50,10 @@ func (c Comparison) Score() float64 {
 }
 
 func (c Comparison) String() string {
-	return fmt.Sprintf("%d votes for it and %d against, on %d replayed tasks", c.Wins, c.Losses, len(c.Trials))
+	if c.Wins+c.Losses == 0 {
+		return "a tie on each replayed task"
+	}
+	return fmt.Sprintf("%d votes for it and %d against (tasks replayed: %d)", c.Wins, c.Losses, len(c.Trials))
 }
 
 type winner string
@@ -155,7 +158,7 @@ func (g Gate) compare(ctx context.Context, r *review) (string, error) {
 	sides[0].Body, sides[1].Body = sides[0].Body+others[0], sides[1].Body+others[1]
 	c, err := Compare(ctx, g.Model, sides[0], sides[1], r.Evidence.Cases)
 	if err == nil && !c.Won() {
-		err = refuse("it is no better than the current version, with %v", c)
+		err = refuse("agents do no better with it than without, with %v", c)
 	}
 	return c.String(), err
 }

@@ -101,6 +101,14 @@ type Proposal struct {
 // Changes reports whether the proposal has a patch.
 func (p *Proposal) Changes() bool { return p.Files != nil }
 
+// Retires names the skills that a merge takes in.
+func (p *Proposal) Retires() (names []string) {
+	for _, source := range p.Merged {
+		names = append(names, source.Name)
+	}
+	return names
+}
+
 // Blob returns a file of either side.
 func (p *Proposal) Blob(hash skill.Hash) ([]byte, error) {
 	if data, ok := p.Contents[hash]; ok {

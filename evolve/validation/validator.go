@@ -50,21 +50,25 @@ type Standing struct {
 	Today   int `json:"jobs_completed_today"`
 	PerDay  int `json:"max_jobs_per_day"`
 
-	jobs []Job // those that wait
+	IDs []string `json:"jobs"` // of those that wait
+
+	jobs []Job
 }
 
 // Standing finds the jobs that this member could replay and has not.
 func (v Validator) Standing(ctx context.Context) (Standing, error) {
 	open, err := v.Open(ctx)
-	s := Standing{Open: len(open), Today: len(v.today().Jobs), PerDay: v.PerDay}
+	s := Standing{Open: len(open), Today: len(v.today().Jobs), PerDay: v.PerDay, IDs: []string{}}
 	for _, j := range open {
 		if done, err := v.read(ctx, v.resultKey(j.ID, v.User), new(Result)); err != nil {
 			return s, err
 		} else if !done && len(j.Cases) > 0 {
-			s.jobs = append(s.jobs, j)
+			s.jobs, s.IDs = append(s.jobs, j), append(s.IDs, j.ID)
 		}
 	}
-	s.Waiting = len(s.jobs)
+	if s.Waiting = len(s.jobs); err != nil {
+		err = fmt.Errorf("the group's store can't be reached: %w", err)
+	}
 	return s, err
 }
 

@@ -39,7 +39,7 @@ func With(home string, fromFile bool, settings []Setting) (Config, error) {
 	for i := 0; i < len(settings) && err == nil; i++ {
 		var k key
 		var n *yaml.Node
-		if k, n, err = settings[i].check(); err == nil {
+		if k, n, err = settings[i].parse(); err == nil {
 			err = f.put(k.name, n)
 		}
 	}

@@ -10,9 +10,6 @@ import (
 // DefaultMaxListed is the one value of mount.max_listed under which an agent's own limits count too.
 const DefaultMaxListed = 150
 
-// DefaultTimeout is that of evolve.timeout_seconds.
-const DefaultTimeout = 300
-
 func defaults(home string) Config {
 	return Config{
 		Mount:  Mount{Mode: "auto", MaxListed: DefaultMaxListed},
@@ -41,7 +38,7 @@ func defaults(home string) Config {
 		Capture:    Capture{MaxQueueMB: 256},
 		Record:     Record{Enabled: true, Dir: filepath.Join(home, "records")},
 		PRM:        PRM{Provider: "openai", Temperature: 0.6},
-		Evolve:     Evolve{Mode: "auto", IntervalSeconds: 300, PublishMode: "direct", DailyTokens: 2_000_000, Concurrency: 4, TimeoutSeconds: DefaultTimeout},
+		Evolve:     Evolve{Mode: "auto", IntervalSeconds: 300, PublishMode: "direct", DailyTokens: 2_000_000, Concurrency: 4, TimeoutSeconds: 300},
 		Validation: Validation{
 			Mode:                "replay",
 			IdleAfterSeconds:    300,

@@ -3,7 +3,8 @@ package config
 // Config is the effective configuration. Beside its yaml name, a field may have these tags:
 //
 //	oneof:"a b"   the values allowed
-//	max:"N"       the largest number allowed; no number may be negative
+//	max:"N"       the largest number allowed
+//	min:"N"       the least, if it is not 0
 //	is:"path"     made absolute
 //	is:"name"     must be one path element on every system
 //	is:"lenient"  a bad value in the file gives the default, as in the Python SkillClaw
@@ -190,11 +191,11 @@ type PRM struct {
 // Evolve says who improves skills, with which model and at what cost.
 type Evolve struct {
 	Mode            string `yaml:"mode" oneof:"auto daemon remote off"`
-	IntervalSeconds int    `yaml:"interval_seconds"`
+	IntervalSeconds int    `yaml:"interval_seconds" min:"1"`
 	PublishMode     string `yaml:"publish_mode" oneof:"direct validated"`
 	DailyTokens     int    `yaml:"daily_tokens"`
-	Concurrency     int    `yaml:"concurrency" max:"64"`
-	TimeoutSeconds  int    `yaml:"timeout_seconds" max:"86400"`
+	Concurrency     int    `yaml:"concurrency" min:"1" max:"64"`
+	TimeoutSeconds  int    `yaml:"timeout_seconds" min:"1" max:"86400"`
 	LLM             LLM    `yaml:"llm"`
 	ServerURL       string `yaml:"server_url"`
 	ServerToken     Secret `yaml:"server_token"`

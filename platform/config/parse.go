@@ -64,8 +64,8 @@ func parseNumber(text string, k key) (float64, error) {
 	if err != nil {
 		limit = math.MaxInt32
 	}
-	if n < 0 || n > float64(limit) {
-		return 0, fmt.Errorf("%s is not between 0 and %d", text, limit)
+	if least, _ := strconv.Atoi(k.tag.Get("min")); n < float64(least) || n > float64(limit) {
+		return 0, fmt.Errorf("%s is not between %d and %d", text, least, limit)
 	}
 	return n, nil
 }

@@ -24,7 +24,13 @@ func Set(home, name, value string) error { return SetAll(home, []Setting{{name, 
 // Setting is a dotted key and its value, as Set takes them.
 type Setting struct{ Key, Value string }
 
-func (s Setting) check() (key, *yaml.Node, error) {
+// Check reports why the key can't have the value.
+func (s Setting) Check() error {
+	_, _, err := s.parse()
+	return err
+}
+
+func (s Setting) parse() (key, *yaml.Node, error) {
 	k, err := lookup(s.Key)
 	if err != nil {
 		return k, nil, err
@@ -41,7 +47,7 @@ func SetAll(home string, settings []Setting, approve func(*Config) error) error 
 	keys, nodes := make([]key, len(settings)), make([]*yaml.Node, len(settings))
 	for i, s := range settings {
 		var err error
-		if keys[i], nodes[i], err = s.check(); err != nil {
+		if keys[i], nodes[i], err = s.parse(); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // ErrBudget means that a call must wait for tomorrow.
-var ErrBudget = errors.New("today's tokens are spent")
+var ErrBudget = errors.New("the next call does not fit in today's tokens")
 
 // Spend is what a day's calls have cost.
 type Spend struct {
@@ -61,7 +61,7 @@ func (b *Budget) reserve(estimate int) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if spent := b.today().Tokens; b.limit > 0 && spent+estimate > b.limit {
-		return fmt.Errorf("%w (%d of %d), so the rest waits for tomorrow; evolve.daily_tokens sets the limit", ErrBudget, spent, b.limit)
+		return fmt.Errorf("%w (%d of %d are spent), so the rest waits for tomorrow; evolve.daily_tokens sets the limit", ErrBudget, spent, b.limit)
 	}
 	b.spent.Calls++
 	b.spent.Tokens += estimate

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,7 +16,10 @@ import (
 func Post(ctx context.Context, server, route, token string, timeout time.Duration) (answer []byte, err error) {
 	const tries = 3
 	address, err := url.JoinPath(strings.TrimSuffix(server, route), route)
-	for try := 0; try < tries && (try > 0 || err == nil); try++ {
+	if err != nil || !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://") {
+		return nil, errors.New("its address must start with http:// or https://")
+	}
+	for try := range tries {
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()

@@ -77,7 +77,8 @@ func TestAnApprovedChangeMeetsALaterEdit(t *testing.T) {
 	bob.Start()
 	rig.Eventually(t, func() error { return hasProblem(bob, "evolve review "+p.ID) })
 	wantText(t, bob.MustRun("evolve", "review"), p.ID, "sessions    s\n", "+curl localhost:9090/health", "2 votes for it and 0 against", "evolve approve "+p.ID)
-	wantText(t, bob.MustRun("evolve", "approve", p.ID[:6]), "published")
+	wantText(t, bob.MustRun("evolve", "review", p.ID[:6]), p.ID)
+	wantText(t, bob.MustRun("evolve", "approve", "health"), "published")
 	bob.Claude.Want("health/SKILL.md", healed+"6. Go home.\n")
 	wantText(t, bob.Log("health")[0].Reason, "approved by bob")
 	wantEqual(t, "the problems", len(bob.Status().Problems), 0)
@@ -131,7 +132,7 @@ func TestTheGateRejects(t *testing.T) { // E8, and each other stage
 		arrange func(*evolving)
 		why     string
 	}{
-		"a tie":                 {says("compare", tutor.Object{"winner": "tie"}), "no better than the current version"},
+		"a tie":                 {says("compare", tutor.Object{"winner": "tie"}), "no better with it than without, with a tie"},
 		"a judge with a place":  {says("compare", tutor.Object{"winner": "second"}), "4 votes for it and 4 against"},
 		"the task's words":      {edits(tutor.Edit("", "Check the service.")), "only repeats the task"},
 		"the expected words":    {edits(tutor.Edit("", "Done. Ok, all passed.")), "only repeats the task"},
@@ -166,7 +167,7 @@ func TestAChangeThatHarmsAHeldOutCaseIsRejected(t *testing.T) {
 		}
 		return tutor.Answer(q)
 	})
-	e.only("rejected", "on 2 replayed tasks")
+	e.only("rejected", "tasks replayed: 2")
 	wantNoText(t, e.model.Asked("improve")[0].Material, "old cluster")
 	for _, q := range e.model.Asked("attempt") {
 		wantNoText(t, q.Material, "instead of")

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -74,7 +75,7 @@ func TestTheServerReadsItsExampleEnv(t *testing.T) {
 	example, err := os.ReadFile("../../cmd/skillclaw-evolve-server/.env.example")
 	rig.Check(t, err)
 	host := rig.NewMachine(t, "host")
-	env := string(example) + "\nexport EVOLVE_LOCAL_ROOT = " + e.store.Path + "\nEVOLVE_GROUP_ID=team # ours\nEVOLVE_MODEL=from-the-file\nOPENAI_API_KEY=pa$SWORD#1\n" +
+	env := regexp.MustCompile(`(?m)^#([A-Z])`).ReplaceAllString(string(example), "$1") + "\nexport EVOLVE_LOCAL_ROOT = " + e.store.Path + "\nEVOLVE_GROUP_ID=team # ours\nEVOLVE_MODEL=from-the-file\nOPENAI_API_KEY=pa$SWORD#1\n" +
 		"BASE='" + e.model.URL + "'\nOPENAI_BASE_URL=${BASE}/v1\nEVOLVE_USE_SKILL_VERIFIER=no\nEVOLVE_HISTORY_LOG=history.jsonl\n" +
 		"EVOLVE_SKILL_RELOAD_MODE=callback\nEVOLVE_PROXY_RELOAD_API_KEY=k\nEVOLVE_PROXY_RELOAD_URL=" + proxy.URL
 	host.Home.Write(".env", "\ufeff"+strings.ReplaceAll(env, "\n", "\r\n"))
@@ -102,7 +103,7 @@ func TestTheServerNamesWhatIsWrong(t *testing.T) {
 		"--env-file none.env":                         "none.env",
 		"--env-file soon.env":                         "EVOLVE_INTERVAL",
 		"--engine other":                              "there is no engine",
-		"--publish-mode later":                        "direct",
+		"--publish-mode later":                        "--publish-mode: ",
 		"--use-skillclaw-config":                      "skillclaw setup",
 		"--env-file model.env --storage-backend disk": "s3",
 	} {

@@ -89,9 +89,12 @@ func TestBadAnswersAreRepairedOrFailAlone(t *testing.T) { // E1
 	wantText(t, e.MustRun("evolve", "status"), "4 sessions waiting", "prose.json: the model gave no usable answer in 3 tries", "junk.json: it is not a session", "down.json: the model is not available")
 	e.wantHealth(healed)
 
-	// A server that goes on waits before it pays for them again.
-	e.Serve("--use-skillclaw-config").Await("cycle done")
-	wantEqual(t, "the calls", len(e.model.Asked("summarize")), 13)
+	// A server tries them at its start, and then waits before it pays for them again.
+	server := e.Serve("--use-skillclaw-config", "--port", "0")
+	server.Await("cycle done")
+	e.Configure("evolve.mode", "remote", "evolve.server_url", server.URL())
+	wantText(t, e.MustRun("evolve", "run"), "postponed: 4")
+	wantEqual(t, "the calls", len(e.model.Asked("summarize")), 13+9)
 	e.model.On("summarize", tutor.Answer)
 	e.team.Remove("sessions/junk.json")
 	wantEqual(t, "the sessions read at last", e.cycle().Sessions, 3)
@@ -326,7 +329,8 @@ func TestAPromptCanBeReadAndReplaced(t *testing.T) {
 	wantText(t, e.Fail("evolve", "prompts", "../config"), "there is no prompt", "summarize")
 	own := e.MustRun("evolve", "prompts", "improve") + "Write in Dutch.\n"
 	e.State.Write("prompts/improve.md", "\ufeff"+strings.ReplaceAll(own, "\n", "\r\n"))
-	wantText(t, e.MustRun("evolve", "prompts"), "improve, replaced by ", "\nverify\n")
+	e.State.Write("prompts/verfy.md", "Say yes.")
+	wantText(t, e.MustRun("evolve", "prompts"), "improve, replaced by ", "\nverify\n", "verfy.md is not used")
 	e.upload(wrongPort("s"))
 	e.only("published", "")
 	wantText(t, e.model.Asked("improve")[0].Instructions, own, `"required":["reason"`)

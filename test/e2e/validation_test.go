@@ -38,7 +38,7 @@ func TestIdleMembersValidateAChange(t *testing.T) {
 	e.team.Want("candidate_skills/"+p.Job+"/SKILL.md", healed)
 
 	bob, _ := validator(e, "bob")
-	wantText(t, bob.MustRun("validation", "status"), "1 job open, 1 of them for this member")
+	wantText(t, bob.MustRun("validation", "status"), "1 job open, 1 of them for this member", p.Job)
 	wantText(t, bob.MustRun("validation", "run-once"), "validation.enabled is false")
 	wantText(t, bob.MustRun("validation", "run-once", "--force"), "accept, with 2 votes for it")
 	wantText(t, bob.MustRun("validation", "run-once", "--force"), "No job waits")
@@ -70,7 +70,7 @@ func TestValidationWaitsForQuietAndKeepsToItsQuota(t *testing.T) {
 
 	bob.Configure("validation.idle_after_seconds", "0")
 	own.On("compare", func(tutor.Question) any { return tutor.Object{"reasoning": "", "winner": "tie"} })
-	wantEqual(t, "the jobs done", strings.Count(bob.MustRun("validation", "run-once"), "reject, with 0 votes"), 1)
+	wantEqual(t, "the jobs done", strings.Count(bob.MustRun("validation", "run-once"), "reject, with a tie"), 1)
 	wantText(t, bob.MustRun("validation", "run-once"), "max_jobs_per_day is reached")
 	e.only("rejected", "0 for it and 1 against", validated...)
 	e.wantHealth(healthSkill)

@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"skillclaw/cmd/internal/control"
+	"skillclaw/cmd/internal/daemon"
 	"skillclaw/platform/config"
 )
 
@@ -16,7 +20,7 @@ func configCommand() *cobra.Command {
 		Short: "Show or change the configuration",
 		Long:  "Show or change the configuration. An empty VALUE restores a key's default.",
 		Args:  takes(0, 2),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			home, err := config.Home()
 			if err != nil {
 				return err
@@ -27,7 +31,7 @@ func configCommand() *cobra.Command {
 				return err
 			}
 			if len(args) == 2 {
-				return setKey(home, args[0], args[1])
+				return setKey(cmd.Context(), home, args[0], args[1])
 			}
 			return printKey(home, args[0])
 		},
@@ -35,13 +39,23 @@ func configCommand() *cobra.Command {
 	return cmd
 }
 
-func setKey(home, key, value string) error {
+func setKey(ctx context.Context, home, key, value string) error {
 	if err := config.Set(home, key, value); err != nil {
 		return err
 	}
 	_ = printKey(home, key) // another key may be bad, and is the next command's to report
-	if os.Chdir(home) == nil && running() {
-		fmt.Println("It applies after `skillclaw stop` and `skillclaw mount`.")
+	if os.Chdir(home) != nil || !running() {
+		return nil
+	}
+	again := "mount"
+	if s, err := daemon.Report.Call(ctx, daemon.Dial, control.None{}); err == nil && s.Proxy != nil {
+		again = "start"
+	}
+	switch section, _, _ := strings.Cut(key, "."); {
+	case !slices.Contains([]string{"evolve", "validation", "prm"}, section) || strings.HasPrefix(key, "evolve.server_"):
+		fmt.Printf("It applies after `skillclaw stop` and `skillclaw %s`.\n", again)
+	case again == "mount":
+		fmt.Println("It applies to commands now, and to the daemon after `skillclaw start`.")
 	}
 	return nil
 }

@@ -127,11 +127,15 @@ func (c *checkup) library(s daemon.Status, err error) {
 }
 
 func (c *checkup) model(ctx context.Context, cfg *config.Config) {
-	provider, err := llm.Open(cfg.LLM, cfg.OpenRouter, nil)
-	if errors.Is(err, llm.ErrNoProvider) || !c.add("Model", "it is configured", "", err) {
-		return
+	check := func(subject string, model config.LLM) {
+		provider, err := llm.Open(model, cfg.OpenRouter, nil)
+		if !errors.Is(err, llm.ErrNoProvider) && c.add(subject, "it is configured", "", err) {
+			c.add(subject, "it answers", provider.Model, provider.Check(ctx))
+		}
 	}
-	c.add("Model", "it answers", provider.Model, provider.Check(ctx))
+	if check("Model", cfg.LLM); cfg.Evolve.LLM != cfg.LLM {
+		check("Evolution's model", cfg.Evolve.LLM)
+	}
 }
 
 func printCheckup(w io.Writer, c checkup) {

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -75,7 +78,7 @@ func printRan(w io.Writer, ran daemon.Ran) {
 			if r.DryRun && e.Uploaded {
 				e.Status = "passed"
 			}
-			printOutcome(w, evolve.Shown{ID: e.ID, Skill: e.Skill, Action: e.Action, Reason: e.Reason, Verdict: e.Verdict})
+			printOutcome(w, evolve.Shown{ID: e.ID, Skill: e.Skill, Action: e.Action, Reason: e.Reason, Merged: e.Merged, Verdict: e.Verdict})
 			if e.Diff != "" {
 				fmt.Fprintf(w, "\n%s\n", e.Diff)
 			}
@@ -85,6 +88,12 @@ func printRan(w io.Writer, ran daemon.Ran) {
 		}
 		if more := r.Failed - len(r.Errors); more > 0 {
 			fmt.Fprintf(w, "  failed: %d more\n", more)
+		}
+		if r.Postponed > 0 {
+			fmt.Fprintf(w, "  postponed: %d that failed lately; `skillclaw evolve status` says why\n", r.Postponed)
+		}
+		if !r.DryRun && slices.ContainsFunc(r.Evolutions, func(e evolve.Evolution) bool { return e.Status == proposal.Held }) {
+			fmt.Fprintln(w, "`skillclaw evolve review` shows those that are held for you.")
 		}
 		if r.Stopped != "" {
 			fmt.Fprintf(w, "  stopped: %s\n", r.Stopped)
@@ -108,6 +117,11 @@ func printOutcome(w io.Writer, p evolve.Shown) {
 		p.Status = proposal.Undone
 	}
 	fmt.Fprintf(w, "  %-12.12s  %-10s %s: %s\n", p.ID, p.Status, oneLine(p.Skill), oneLine(p.Reason))
+	if p.Merged != nil && p.Status == proposal.Published {
+		fmt.Fprintf(w, "%27sit took in %s; `skillclaw evolve split %s` undoes that\n", "", oneLine(strings.Join(p.Merged, ", ")), oneLine(p.Skill))
+	} else if p.Merged != nil {
+		fmt.Fprintf(w, "%27sa merge with %s\n", "", oneLine(strings.Join(p.Merged, ", ")))
+	}
 	if why := explain(p.Verdict); why != "" {
 		fmt.Fprintf(w, "%27s%s\n", "", why)
 	}
@@ -127,13 +141,18 @@ func printEvolution(w io.Writer, e daemon.Evolution) {
 		fmt.Fprintf(w, "Model: %s, with %s and %d tokens today", e.Model, count(e.Spend.Calls, "call"), e.Spend.Tokens)
 		if e.DailyTokens > 0 {
 			fmt.Fprintf(w, ", of %d", e.DailyTokens)
+			if e.Spend.Tokens >= e.DailyTokens {
+				fmt.Fprint(w, "; the rest waits for tomorrow")
+			}
 		}
 		fmt.Fprintln(w, ".")
 	}
 	for _, s := range e.Spaces {
 		where := fmt.Sprintf("not evolved here, with evolve.mode %s", e.Mode)
-		if s.Here {
-			where = "evolved here, after `skillclaw start`"
+		if s.Here && e.Started {
+			where = "evolved here"
+		} else if s.Here {
+			where = "evolved only by `skillclaw evolve run`, until `skillclaw start`"
 		}
 		if fmt.Fprintf(w, "\n%s (%s): ", title(s.Space), where); s.Error != "" {
 			fmt.Fprintln(w, s.Error)
@@ -190,7 +209,7 @@ func printProposals(w io.Writer, all []evolve.Shown) {
 
 func decideCommand(approve bool) *cobra.Command {
 	in := daemon.Decision{Approve: approve}
-	cmd := &cobra.Command{Use: "approve ID", Short: "Publish a change that waits; the start of its ID is enough", Args: takes(1, 1)}
+	cmd := &cobra.Command{Use: "approve ID", Short: "Publish a change that waits; the start of its ID, or its skill's name, is enough", Args: takes(1, 1)}
 	if !approve {
 		cmd.Use, cmd.Short = "reject ID", "Turn down a change that waits, so that it is not proposed again"
 		cmd.Flags().StringVar(&in.Why, "reason", "", "tell the model `WHY`, for the next time")
@@ -224,6 +243,12 @@ func promptsCommand() *cobra.Command {
 					name += ", replaced by " + short(dir.Path(name))
 				}
 				fmt.Println(name)
+			}
+			files, _ := os.ReadDir(string(dir)) // most have none
+			for _, f := range files {
+				if name, isMarkdown := strings.CutSuffix(f.Name(), ".md"); !isMarkdown || !slices.Contains(prompt.Names(), name) {
+					fmt.Printf("%s is not used, since no prompt has its name\n", short(filepath.Join(string(dir), f.Name())))
+				}
 			}
 			return nil
 		},

@@ -24,7 +24,7 @@ func printSummary(w io.Writer, s daemon.Status) {
 	if s.Running {
 		fmt.Fprintf(w, "SkillClaw is running (pid %d), with %s.\n", s.PID, count(s.Skills, "skill"))
 	} else {
-		fmt.Fprintf(w, "SkillClaw is not running, and has %s. `skillclaw mount` starts it.\n", count(s.Skills, "skill"))
+		fmt.Fprintf(w, "SkillClaw is not running, and has %s. `skillclaw mount` starts it, and `skillclaw start` records and evolves too.\n", count(s.Skills, "skill"))
 	}
 	if s.Group != "" {
 		fmt.Fprintf(w, "Group: %s, with %s to send.\n", short(s.Group), count(s.Unsent, "change"))

@@ -30,6 +30,9 @@ func validationCommand() *cobra.Command {
 		showing(&cobra.Command{Use: "status", Short: "Show the jobs that wait, and today's quota", Args: takes(0, 0)},
 			stores, daemon.ValidationStatus, noInput, func(w io.Writer, v daemon.Validation) {
 				fmt.Fprintf(w, "%s open, %d of them for this member, who has done %d of %d today.\n", count(v.Open, "job"), v.Waiting, v.Today, v.PerDay)
+				for _, id := range v.IDs {
+					fmt.Fprintln(w, " ", id)
+				}
 				if !v.Enabled {
 					fmt.Fprintln(w, "`skillclaw config validation.enabled true` has this machine replay them while its agents are idle.")
 				}

@@ -37,6 +37,7 @@ type Ran struct {
 // Evolution is what `evolve status --json` prints.
 type Evolution struct {
 	Mode        string       `json:"mode"`
+	Started     bool         `json:"started"` // the daemon runs cycles by itself
 	Model       string       `json:"model"`
 	Spend       llm.Spend    `json:"today"`
 	DailyTokens int          `json:"daily_tokens"`
@@ -102,6 +103,8 @@ func (d *Daemon) evolveNow(ctx context.Context, opts RunOptions) (Ran, error) {
 		switch {
 		case errors.Is(err, llm.ErrNoProvider):
 			skipped = err
+		case d.quitting.Err() != nil:
+			return ran, fmt.Errorf("%w; the rest of the work is kept", syncd.ErrStopped)
 		case err != nil:
 			return ran, err
 		default:
@@ -134,7 +137,7 @@ func (d *Daemon) evolveStatus(ctx context.Context, _ none) (Evolution, error) {
 	if err != nil {
 		return Evolution{}, err
 	}
-	out := Evolution{Mode: cfg.Evolve.Mode, Spend: d.models.budget.Today(), DailyTokens: cfg.Evolve.DailyTokens}
+	out := Evolution{Mode: cfg.Evolve.Mode, Started: d.evolver.started.Err() != nil, Spend: d.models.budget.Today(), DailyTokens: cfg.Evolve.DailyTokens}
 	if provider, err := llm.Open(cfg.Evolve.LLM, cfg.OpenRouter, nil); err == nil {
 		out.Model = provider.Model
 	}
@@ -173,7 +176,7 @@ func (d *Daemon) decide(ctx context.Context, in Decision) (evolve.Shown, error) 
 	if err != nil {
 		return evolve.Shown{}, err
 	} else if len(found) > 1 {
-		return evolve.Shown{}, fmt.Errorf("%d proposals start with %q; give more of the ID", len(found), in.ID)
+		return evolve.Shown{}, fmt.Errorf("%q fits %d proposals; `skillclaw evolve review` has their IDs", in.ID, len(found))
 	}
 	v := proposal.Verdict{Status: proposal.Rejected, By: d.setup.Load().options.Author, Why: in.Why}
 	if in.Approve {

@@ -153,7 +153,13 @@ func (o *options) resolve(log *slog.Logger) (err error) {
 	if o.home, err = config.Home(); err != nil {
 		return err
 	}
-	settings := append(o.settings(storeSources, !o.useConfig), o.settings(workSources, true)...)
+	var settings []config.Setting
+	for _, g := range append(o.given(storeSources, !o.useConfig), o.given(workSources, true)...) {
+		if err := g.Check(); err != nil {
+			return errors.New(g.by + strings.TrimPrefix(err.Error(), g.Key))
+		}
+		settings = append(settings, g.Setting)
+	}
 	if o.config, err = config.With(o.home, o.useConfig, append(settings, o.storeSettings()...)); err != nil {
 		return err
 	}
@@ -161,14 +167,20 @@ func (o *options) resolve(log *slog.Logger) (err error) {
 	return o.chooseModel()
 }
 
-// settings returns what the variables set, and then what the flags do.
-func (o *options) settings(sources []source, fromEnv bool) (settings []config.Setting) {
-	var flagged []config.Setting
+// A givenSetting has the name of the flag or variable that gave it.
+type givenSetting struct {
+	config.Setting
+	by string
+}
+
+// given returns what the variables set, and then what the flags do.
+func (o *options) given(sources []source, fromEnv bool) (settings []givenSetting) {
+	var flagged []givenSetting
 	for _, s := range sources {
 		if s.flag != "" && o.flags.Changed(s.flag) {
-			flagged = append(flagged, config.Setting{Key: s.key, Value: o.flags.Lookup(s.flag).Value.String()})
+			flagged = append(flagged, givenSetting{config.Setting{Key: s.key, Value: o.flags.Lookup(s.flag).Value.String()}, "--" + s.flag})
 		} else if value := variable(s.variables); value != "" && fromEnv {
-			settings = append(settings, config.Setting{Key: s.key, Value: value})
+			settings = append(settings, givenSetting{config.Setting{Key: s.key, Value: value}, strings.ReplaceAll(s.variables, " ", " or ")})
 		}
 	}
 	return append(settings, flagged...)
@@ -187,7 +199,7 @@ func (o *options) storeSettings() (settings []config.Setting) {
 	set := func(key, value string) {
 		settings = append(settings, config.Setting{Key: "sharing." + key, Value: value})
 	}
-	if !o.useConfig || o.mock || len(o.settings(storeSources, false)) > 0 {
+	if !o.useConfig || o.mock || len(o.given(storeSources, false)) > 0 {
 		set("enabled", "true")
 	}
 	switch {

@@ -139,9 +139,9 @@ func (s *server) claimDir(group string) (device string, err error) {
 
 func (s *server) close() error { return errors.Join(s.stop(), s.lock.Close()) }
 
-// repeat runs a cycle now, after each interval, and whenever one is wanted.
+// repeat runs a cycle now, after each interval, and whenever one is wanted. The first retries all that failed, since a restart may have mended it.
 func (s *server) repeat(ctx context.Context, interval time.Duration) {
-	for ctx.Err() == nil {
+	for run := (evolve.Run{Retry: true}); ctx.Err() == nil; run.Retry = false {
 		s.mu.Lock()
 		now := s.next
 		s.next = &upcoming{done: make(chan struct{})}
@@ -150,7 +150,7 @@ func (s *server) repeat(ctx context.Context, interval time.Duration) {
 		default:
 		}
 		s.mu.Unlock()
-		now.report = s.cycle(ctx, evolve.Run{})
+		now.report = s.cycle(ctx, run)
 		if close(now.done); now.report.Busy() {
 			idle.Shrink()
 		}
@@ -177,6 +177,11 @@ func (s *server) cycle(ctx context.Context, run evolve.Run) evolve.Report {
 	report := s.worker.Cycle(ctx, evolve.Open(s.library), run)
 	s.metrics.cycled(report)
 	worker.Log(s.log, report)
+	if run.Retry && !report.Busy() {
+		if library, err := s.library.Snapshot(ctx); err == nil && len(library.Skills) == 0 {
+			s.log.Warn("the group has no skills and no sessions; check --group-id", "group", s.library.Label)
+		}
+	}
 	if report.Busy() {
 		if err := s.remember(report); err != nil {
 			s.log.Warn("the history was not written", "error", err)

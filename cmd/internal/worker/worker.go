@@ -2,7 +2,6 @@
 package worker
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -31,7 +30,7 @@ func Budget(dir string) *llm.Budget { return llm.OpenBudget(filepath.Join(dir, "
 func Options(e config.Evolve, budget *llm.Budget) llm.ClientOptions {
 	budget.Limit(e.DailyTokens)
 	return llm.ClientOptions{
-		Concurrency: e.Concurrency, Timeout: time.Duration(cmp.Or(e.TimeoutSeconds, config.DefaultTimeout)) * time.Second,
+		Concurrency: e.Concurrency, Timeout: time.Duration(e.TimeoutSeconds) * time.Second,
 		MaxTokens: MaxTokens, Temperature: Temperature, Budget: budget,
 	}
 }
@@ -60,6 +59,9 @@ func New(e config.Evolve, model prompt.Model, device string, log *slog.Logger) e
 // Log writes the line with which every cycle ends.
 func Log(log *slog.Logger, r evolve.Report) {
 	attrs := []any{"space", r.Space, "sessions", r.Sessions, "proposals", r.Actions, "published", r.UploadedSkills, "failed", r.Failed, "seconds", r.Elapsed}
+	if r.Postponed > 0 {
+		attrs = append(attrs, "postponed", r.Postponed)
+	}
 	if r.Stopped != "" {
 		attrs = append(attrs, "stopped", r.Stopped)
 	}
