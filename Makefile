@@ -3,8 +3,46 @@ export CGO_ENABLED ?= 0
 
 .PHONY: build test test-agents test-peer fuzz bench lint
 
+.PHONY: completions install place dist test-install
+
+# The last tag, such as v1.2.0, with any commits since; before the first tag, 0.0.0 and the commit.
+ifndef VERSION
+VERSION := $(or $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null | sed 's/^v//; s/-/+/; s/-/./g'),0.0.0+$(or $(shell git rev-parse --short HEAD 2>/dev/null),unknown))
+endif
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+PREFIX ?= $(HOME)/.local
+BIN ?= bin
+DIST ?= dist
+COMPLETIONS ?= $(BIN)/completions
+FROM ?= $(BIN)
+ZSH_DIR ?= site-functions
+export VERSION TARGETS DIST
+
 build:
-	go build -o bin/ ./cmd/...
+	go build -buildvcs=false -trimpath -ldflags '-s -w -X skillclaw/cmd/internal/build.version=$(VERSION)' -o '$(BIN)/' ./cmd/...
+
+completions: build
+	mkdir -p '$(COMPLETIONS)'
+	set -e; for shell in bash zsh fish powershell; do '$(BIN)/skillclaw' completion $$shell >'$(COMPLETIONS)/skillclaw.'$$shell; done
+
+install: completions
+	$(MAKE) -s place
+	@echo 'Installed in $(PREFIX)/bin. If a service runs the old version, `skillclaw service install` restarts it.'
+
+# place copies what has been built. install(1) removes each old file first, so a program that runs is not disturbed.
+SHARE = $(DESTDIR)$(PREFIX)/share
+place:
+	mkdir -p '$(DESTDIR)$(PREFIX)/bin' '$(SHARE)/bash-completion/completions' '$(SHARE)/zsh/$(ZSH_DIR)' '$(SHARE)/fish/vendor_completions.d'
+	install -m 755 '$(FROM)/skillclaw' '$(FROM)/skillclaw-evolve-server' '$(DESTDIR)$(PREFIX)/bin'
+	install -m 644 '$(COMPLETIONS)/skillclaw.bash' '$(SHARE)/bash-completion/completions/skillclaw'
+	install -m 644 '$(COMPLETIONS)/skillclaw.zsh' '$(SHARE)/zsh/$(ZSH_DIR)/_skillclaw'
+	install -m 644 '$(COMPLETIONS)/skillclaw.fish' '$(SHARE)/fish/vendor_completions.d/skillclaw.fish'
+
+dist:
+	.ci/dist
+
+test-install:
+	go test -tags install -count 1 -v -timeout 20m ./test/install
 
 # The end-to-end tests mostly wait, so more of them run at once than there are cores.
 test:

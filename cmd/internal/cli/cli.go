@@ -18,7 +18,9 @@ import (
 
 	"skillclaw/cmd/internal/build"
 	"skillclaw/cmd/internal/control"
+	"skillclaw/cmd/internal/resident"
 	"skillclaw/fs/mount"
+	"skillclaw/platform/service"
 )
 
 // Main runs the command in os.Args and returns the exit code.
@@ -29,6 +31,9 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if service.Started() {
+		return exitCode(resident.Run(ctx, resident.DaemonLog, runService))
+	}
 	return exitCode(newRoot().ExecuteContext(ctx))
 }
 
@@ -53,7 +58,7 @@ func newRoot() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
-		startCommand(), sessionsCommand(), evolveCommand(), validationCommand(), watchdogCommand(),
+		startCommand(), sessionsCommand(), evolveCommand(), validationCommand(), serviceCommand(), watchdogCommand(),
 		mountCommand(), unmountCommand(), stopCommand(), statusCommand(), logsCommand(), configCommand(), skillsCommand(),
 		groupCommand(), setupCommand(), doctorCommand(), restoreAgentCommand(), daemonCommand(),
 		&cobra.Command{

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"skillclaw/cmd/internal/daemon"
+	"skillclaw/cmd/internal/resident"
 	"skillclaw/platform/config"
 )
 
@@ -24,7 +24,7 @@ func logsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printLog(cmd.Context(), filepath.Join(home, daemon.LogFile), follow)
+			return printLog(cmd.Context(), filepath.Join(home, resident.DaemonLog), follow)
 		},
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing as it grows")

@@ -30,6 +30,7 @@ type setup struct {
 	routed      []string // agents whose default the proxy is to be
 	offered     []string // agents that are to know it by name
 	port        int
+	service     bool // is to be installed
 
 	noCheck bool
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"skillclaw/platform/agents"
 	"skillclaw/platform/agents/route"
 	"skillclaw/platform/config"
+	"skillclaw/platform/service"
 )
 
 func agentFlags(cmd *cobra.Command) {
@@ -22,6 +24,7 @@ func agentFlags(cmd *cobra.Command) {
 	f.StringSlice("agent", nil, "route the agents `NAMES` through the proxy while SkillClaw runs, or none")
 	f.StringSlice("add-provider", nil, "add the proxy to the providers of the agents `NAMES`, but not as the default")
 	f.Int("port", 0, "the proxy's `PORT`")
+	f.Bool("service", false, "install the service, so that the proxy is there whenever an agent is")
 }
 
 func (s *setup) readAgents(f flagValues) error {
@@ -32,7 +35,7 @@ func (s *setup) readAgents(f flagValues) error {
 	if s.offered = distinctAgents(offered); f.given("agent") {
 		s.routed = distinctAgents(routed)
 	}
-	if f.given("port") {
+	if s.service = f.on("service"); f.given("port") {
 		if s.port, _ = flags.GetInt("port"); s.port == 0 {
 			return errors.New("--port must be from 1 to 65535, since agents' settings name it")
 		}
@@ -69,7 +72,20 @@ func (s *setup) askAgents(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	if s.service = s.lacksService(); !s.service {
+		return nil
+	}
+	about := "An agent that uses the proxy needs SkillClaw running. The service starts it at each login, and again if it crashes."
+	return askPage(ctx, selectField("Install SkillClaw as a service?", about, &s.service, huh.NewOption("Yes (recommended)", true), huh.NewOption("No, I will start it myself", false)))
+}
+
+// lacksService reports whether an agent would depend on a proxy that nothing keeps running.
+func (s *setup) lacksService() bool {
+	if len(s.routed)+len(s.offered) == 0 || !service.Available() || os.Getenv("SUDO_USER") != "" {
+		return false
+	}
+	installed, err := serviceChoice{}.find()
+	return err == nil && installed.State() == service.Absent
 }
 
 // askAgent offers what can be done with an agent. If that is nothing, it asks only to undo an earlier choice.
@@ -112,6 +128,9 @@ func (s *setup) describeAgents() string {
 	}
 	if len(s.offered) > 0 {
 		lines = append(lines, strings.Join(s.offered, ", ")+": "+s.proxy().URL+" as a provider, not the default")
+	}
+	if s.service {
+		lines = append(lines, "SkillClaw runs as a service")
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "their settings are left alone")
 }

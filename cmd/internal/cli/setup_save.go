@@ -101,6 +101,19 @@ func (s *setup) finish(ctx context.Context) error {
 	if s.founding && s.sharing() {
 		fmt.Println("`skillclaw group invite` prints the code with which others join.")
 	}
+	if s.service {
+		own, err := serviceChoice{}.find()
+		if err == nil {
+			err = own.install(ctx, nil, false)
+		}
+		if err != nil {
+			return fmt.Errorf("the settings are saved, but: %w\n`skillclaw service install` tries again", err)
+		}
+		return nil
+	}
+	if s.lacksService() {
+		return report(nil, "Next: skillclaw service install, or until you log out: skillclaw stop && skillclaw start --daemon")
+	}
 	if running() {
 		return report(nil, "Next, to apply them: skillclaw stop && skillclaw start --daemon")
 	}

@@ -13,6 +13,7 @@ import (
 
 	"skillclaw/cmd/internal/control"
 	"skillclaw/cmd/internal/daemon"
+	"skillclaw/cmd/internal/resident"
 	"skillclaw/platform/config"
 )
 
@@ -96,7 +97,7 @@ func spawn(home string, logFiles ...string) error {
 	if err != nil {
 		return err
 	}
-	log, err := os.OpenFile(daemon.LogFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	log, err := resident.Crashes(home)
 	if err != nil {
 		return fmt.Errorf("in %s: %w", home, err)
 	}
@@ -116,7 +117,7 @@ func spawn(home string, logFiles ...string) error {
 		_ = cmd.Wait()
 		return errors.New(line)
 	case err != nil:
-		return fmt.Errorf("the daemon ended as it started (%w); see `skillclaw logs`", cmd.Wait())
+		return fmt.Errorf("the daemon ended as it started (%w); see `skillclaw logs` and %s", cmd.Wait(), log.Name())
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"skillclaw/cmd/internal/control"
 	"skillclaw/cmd/internal/daemon"
 	"skillclaw/platform/agents/route"
+	"skillclaw/platform/service"
 )
 
 func startCommand() *cobra.Command {
@@ -38,6 +40,9 @@ and the proxy's address.`,
 				startup.Port = new(int(port))
 			}
 			opts := daemon.Options{Home: home, Config: &cfg, Resident: true, LogFiles: logFiles}
+			if background && startup.Port == nil && len(logFiles) == 0 && !running() {
+				wakeService(cmd.Context())
+			}
 			var failures []string
 			err = launch(cmd.Context(), opts, background, func(ctx context.Context, dial control.Dialer) error {
 				stop := showProgress(ctx, dial)
@@ -58,6 +63,20 @@ and the proxy's address.`,
 	cmd.Flags().Uint16Var(&port, "port", 0, "listen on `PORT`, in place of proxy.port; 0 takes any that is free")
 	cmd.Flags().StringArrayVar(&logFiles, "log-file", nil, "write the log to `FILE` too")
 	return cmd
+}
+
+// wakeService starts the service, if one is installed, so that `stop` and `start --daemon` leave the daemon in its care.
+func wakeService(ctx context.Context) {
+	if os.Getenv("SUDO_USER") != "" { // find would take on that user's home
+		return
+	}
+	s, err := serviceChoice{}.find()
+	if err != nil || s.State() == service.Absent {
+		return
+	}
+	if err := s.await(ctx, s.Start); err != nil {
+		fmt.Fprintln(os.Stderr, "Starting without the service:", printable(err.Error()))
+	}
 }
 
 func adviseRestarts(agents []string) {

@@ -21,9 +21,12 @@ func statusCommand() *cobra.Command {
 }
 
 func printSummary(w io.Writer, s daemon.Status) {
-	if s.Running {
+	switch {
+	case s.Service != "":
+		fmt.Fprintf(w, "SkillClaw is running as a service (pid %d), with %s.\n", s.PID, count(s.Skills, "skill"))
+	case s.Running:
 		fmt.Fprintf(w, "SkillClaw is running (pid %d), with %s.\n", s.PID, count(s.Skills, "skill"))
-	} else {
+	default:
 		fmt.Fprintf(w, "SkillClaw is not running, and has %s. `skillclaw mount` starts it, and `skillclaw start` records and evolves too.\n", count(s.Skills, "skill"))
 	}
 	if s.Group != "" {

@@ -81,8 +81,9 @@ type Publication struct {
 
 // Status is what `status --json` prints.
 type Status struct {
-	Running bool `json:"running"`
-	PID     int  `json:"pid"`
+	Running bool   `json:"running"`
+	PID     int    `json:"pid"`
+	Service string `json:"service,omitempty"`
 	syncd.Status
 	QueuedSessions int            `json:"queued_sessions"`
 	Sessions       capture.Status `json:"sessions"`
@@ -169,7 +170,10 @@ func (d *Daemon) status(ctx context.Context, _ none) (Status, error) {
 	} else if d.releaseErr != nil {
 		s.Problems = append(s.Problems, syncd.Problem{Path: "claw_type", Message: "an agent still points at the proxy: " + d.releaseErr.Error()})
 	}
-	if s.Running {
+	if err := d.startErr.Load(); err != nil {
+		s.Problems = append(s.Problems, syncd.Problem{Path: "service", Message: "only the folders are served, until `skillclaw start` succeeds: " + (*err).Error()})
+	}
+	if s.Service, _ = d.service.Load().(string); s.Running {
 		s.PID = os.Getpid()
 	}
 	d.mu.Lock()

@@ -19,10 +19,10 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"gopkg.in/natefinch/lumberjack.v2"
 
 	"skillclaw/cache"
 	"skillclaw/cmd/internal/control"
+	"skillclaw/cmd/internal/resident"
 	"skillclaw/cmd/internal/worker"
 	"skillclaw/fs/mount"
 	"skillclaw/platform/config"
@@ -33,7 +33,6 @@ import (
 
 // The daemon's files, in its home.
 const (
-	LogFile    = "skillclaw.log"
 	socketFile = "daemon.sock"
 	lockFile   = "daemon.lock"
 )
@@ -75,8 +74,10 @@ type Daemon struct {
 	givenPort   *int       // by an earlier start
 	watchdog    watchdog
 	proxyStatus atomic.Pointer[ProxyStatus]
-	injecting   atomic.Bool // the proxy adds skills
-	releaseErr  error       // from undoing the routes that a crash left
+	injecting   atomic.Bool           // the proxy adds skills
+	service     atomic.Value          // Starting or Serving, if the system runs this daemon
+	startErr    atomic.Pointer[error] // why its proxy does not
+	releaseErr  error                 // from undoing the routes that a crash left
 
 	quit     context.CancelCauseFunc // asks Serve to return
 	quitting context.Context
@@ -127,8 +128,8 @@ func Open(opts Options) (_ *Daemon, err error) {
 		}
 	}()
 	var logs []io.Writer
-	for _, path := range slices.Compact(append([]string{filepath.Join(opts.Home, LogFile)}, opts.LogFiles...)) {
-		logs = append(logs, &lumberjack.Logger{Filename: path, MaxSize: 10, MaxBackups: 2})
+	for _, path := range slices.Compact(append([]string{filepath.Join(opts.Home, resident.DaemonLog)}, opts.LogFiles...)) {
+		logs = append(logs, resident.Log(path))
 	}
 	d.log = slog.New(slog.NewTextHandler(io.MultiWriter(logs...), nil))
 	d.releaseErr = d.releaseAgents()

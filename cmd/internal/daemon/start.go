@@ -54,6 +54,7 @@ func (d *Daemon) start(ctx context.Context, in Startup) (failures []string, err 
 		return nil, err
 	}
 	d.givenPort = port
+	d.startErr.Store(nil)
 	status := &ProxyStatus{URL: route.For(&cfg).URL, Agents: []string{}}
 	if host := listenHost(&cfg); host != cfg.Proxy.Host {
 		status.Note = fmt.Sprintf("on %s only, since proxy.host %s needs proxy.api_key", host, cfg.Proxy.Host)

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -16,7 +18,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"skillclaw/cmd/internal/build"
+	"skillclaw/cmd/internal/resident"
 	"skillclaw/evolve"
+	"skillclaw/platform/service"
 )
 
 // Main runs the server and returns its exit code.
@@ -27,6 +31,24 @@ func Main() int {
 	if os.Getenv("GOGC") == "" { // it waits for a model, so it can spend time to save memory
 		debug.SetGCPercent(40)
 	}
+	var err error
+	if service.Started() {
+		err = resident.Run(ctx, resident.ServerLog, func(ctx context.Context, home string, args []string) error {
+			log := resident.Log(filepath.Join(home, resident.ServerLog))
+			defer log.Close()
+			return execute(ctx, args, log)
+		})
+	} else {
+		err = execute(ctx, os.Args[1:], os.Stderr)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "skillclaw-evolve-server:", err)
+		return 1
+	}
+	return 0
+}
+
+func execute(ctx context.Context, args []string, log io.Writer) error {
 	cmd := &cobra.Command{
 		Use: "skillclaw-evolve-server", Version: build.Version(), Args: cobra.NoArgs, SilenceUsage: true, SilenceErrors: true,
 		Short: "Improve a group's skills from its members' sessions",
@@ -38,20 +60,17 @@ must give is EVOLVE_SERVER_TOKEN. Several servers may work on one group.`,
 		Example: "  skillclaw-evolve-server --use-skillclaw-config --interval 300 --port 8787",
 	}
 	o := newOptions(cmd.Flags())
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), o) }
-	if err := cmd.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "skillclaw-evolve-server:", err)
-		return 1
-	}
-	return 0
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), o, log) }
+	cmd.SetArgs(args)
+	return cmd.ExecuteContext(ctx)
 }
 
-func run(ctx context.Context, o *options) (err error) {
+func run(ctx context.Context, o *options, logTo io.Writer) (err error) {
 	level := slog.LevelInfo
 	if o.verbose {
 		level = slog.LevelDebug
 	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	log := slog.New(slog.NewTextHandler(logTo, &slog.HandlerOptions{Level: level}))
 	if err := o.resolve(log); err != nil {
 		return err
 	}

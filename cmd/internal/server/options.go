@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"skillclaw/cmd/internal/envfile"
 	"skillclaw/cmd/internal/worker"
 	"skillclaw/evolve/validation"
 	"skillclaw/platform/config"
@@ -130,7 +131,13 @@ func newOptions(f *pflag.FlagSet) *options {
 
 // resolve reads the environment, and makes the configuration.
 func (o *options) resolve(log *slog.Logger) (err error) {
-	if err := loadEnv(o.envFile, log); err != nil {
+	envFile := cmp.Or(o.envFile, ".env")
+	if _, err := os.Stat(envFile); err == nil {
+		log.Info("reading variables", "file", envFile)
+	} else if o.envFile != "" {
+		return err
+	}
+	if err := envfile.Load(envFile); err != nil {
 		return err
 	}
 	for flag, variable := range ownVariables {

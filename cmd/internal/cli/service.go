@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"skillclaw/platform/service"
+)
+
+func serviceCommand() *cobra.Command {
+	var which serviceChoice
+	cmd := &cobra.Command{
+		Use: "service COMMAND", Short: "Have the system keep SkillClaw running, as you", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.PersistentFlags().BoolVar(&which.server, "evolve-server", false, "mean the evolve server's service, not the daemon's")
+	if runtime.GOOS != "windows" {
+		cmd.PersistentFlags().BoolVar(&which.system, "system", false, "mean a service that starts at boot and needs no login; use sudo")
+		cmd.PersistentFlags().StringVar(&which.user, "user", "", "the `ACCOUNT` that a system service runs as (default: whoever ran sudo)")
+	}
+	act := func(use, short string, action func(context.Context, *homeService) error) *cobra.Command {
+		return &cobra.Command{Use: use, Short: short, Args: takes(0, 0), RunE: func(cmd *cobra.Command, _ []string) error {
+			s, err := which.find()
+			if err != nil {
+				return err
+			}
+			return action(cmd.Context(), s)
+		}}
+	}
+	status := act("status", "Say whether the service is installed and runs", nil)
+	show := output(status, func(w io.Writer, s serviceStatus) {
+		fmt.Fprintf(w, "The service %s is %s.\n", s.Name, s.State)
+		if s.Path != "" {
+			fmt.Fprintf(w, "Defined in %s\n", short(s.Path))
+		}
+		fmt.Fprintf(w, "Its log is %s\n", short(s.Log))
+	})
+	status.RunE = act("", "", func(_ context.Context, s *homeService) error { return show(s.status()) }).RunE
+	cmd.AddCommand(installCommand(&which), status,
+		act("uninstall", "Stop the service and remove it; skills and settings stay", func(_ context.Context, s *homeService) error {
+			if s.State() == service.Absent {
+				return report(nil, "The service %s is not installed.", s.Name)
+			}
+			return report(s.Uninstall(), "The service %s is removed.", s.Name)
+		}),
+		act("start", "Start the service, in place of any daemon that runs without it", func(ctx context.Context, s *homeService) error {
+			if s.State() == service.Absent {
+				return errors.New("the service is not installed; run `skillclaw service install`")
+			}
+			return s.launch(ctx, s.Start)
+		}),
+		act("stop", "Stop the service until the next login or boot", func(_ context.Context, s *homeService) error { return s.Stop() }),
+	)
+	return cmd
+}
+
+type serviceStatus struct {
+	Name   string        `json:"name"`
+	State  service.State `json:"state"`
+	System bool          `json:"system"`
+	Path   string        `json:"path,omitempty"`
+	Log    string        `json:"log"`
+}
+
+func (s *homeService) status() serviceStatus {
+	status := serviceStatus{Name: s.Name, State: s.State(), System: s.System, Log: s.logPath()}
+	if status.State != service.Absent {
+		status.Path = s.Path()
+	}
+	return status
+}
+
+func installCommand(which *serviceChoice) *cobra.Command {
+	var saveSecrets bool
+	cmd := &cobra.Command{
+		Use: "install [-- SERVER-FLAGS]", Short: "Install the service and start it; again, to take up a new path or new flags",
+		Long: `Install the service and start it, in place of any daemon that runs.
+
+It does what "skillclaw start" does, from each login on, and is restarted if it crashes.
+It does not see this shell's variables, so a secret that comes from one must be in
+~/.skillclaw/service.env. The evolve server's flags default to --use-skillclaw-config.`,
+		Example: `  skillclaw service install
+  sudo skillclaw service install --system --evolve-server -- --use-skillclaw-config --port 8787`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !which.server && len(args) > 0 {
+				return usageError(cmd, errors.New("only --evolve-server takes further flags"))
+			}
+			s, err := which.find()
+			if err != nil {
+				return err
+			}
+			return s.install(cmd.Context(), args, saveSecrets)
+		},
+	}
+	cmd.Flags().BoolVar(&saveSecrets, "save-secrets", false, "copy the secrets that it needs from this shell to service.env, which only you can read")
+	return cmd
+}
