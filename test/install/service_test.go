@@ -100,7 +100,7 @@ func TestSystemServicesRunAsTheirUser(t *testing.T) {
 	b.eventually("grep fuse /proc/mounts; " + mounted + "; curl -fsS 127.0.0.1:8787/health; grep 'cycle done' .skillclaw/evolve-server.log")
 	b.ann("pkill -9 -x skillclaw-evolv; sleep 0.5") // which only its own user could
 	b.eventually("curl -fsS 127.0.0.1:8787/health")
-	b.ann("skillclaw service status --evolve-server", "skillclaw-evolve-ann is running")
+	b.root(sudo+"status --evolve-server", "skillclaw-evolve-ann is running") // ann would need D-Bus, which the box lacks
 	b.root(`test -z "$(find /home/ann ! -user ann 2>/dev/null | grep -v /skills)"`)
 	b.root(sudo + "uninstall; " + sudo + "uninstall --evolve-server; if ls /etc/systemd/system/skillclaw* || pgrep skillclaw; then exit 1; fi")
 	b.ann(unmounted)
