@@ -31,6 +31,16 @@ func hermesHome() string {
 	return home
 }
 
+// HermesProfile is the directory of the profile that a plain `hermes` uses, given the default profile's.
+func HermesProfile(home string) string {
+	dir := PathFrom("HERMES_HOME", home)
+	active, _ := os.ReadFile(filepath.Join(home, "active_profile"))
+	if profile := strings.TrimSpace(string(active)); dir == home && filepath.IsLocal(profile) && profile != "default" {
+		return filepath.Join(home, "profiles", profile)
+	}
+	return dir
+}
+
 // hermesBundled reads .bundled_manifest, which has a line "name:md5" for each skill.
 func hermesBundled(folder fs.FS) (map[string]bool, error) {
 	manifest, err := fs.ReadFile(folder, ".bundled_manifest")

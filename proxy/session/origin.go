@@ -20,8 +20,12 @@ type Origin struct {
 	Done   bool // the session ends with it
 }
 
-// sidePrompts start the requests that agents make for themselves.
+// TaskOpening starts the prompt of a task run, which is no session of the user's. Not every agent can send a header to say so.
+const TaskOpening = "This is an unattended task run, in which nobody can answer questions."
+
+// sidePrompts start the requests that agents make for themselves, and ours.
 var sidePrompts = []string{
+	TaskOpening,
 	"CRITICAL: Respond with TEXT ONLY", "[SUGGESTION MODE", "You are naming a coding session", // Claude Code
 	"You are performing a CONTEXT CHECKPOINT COMPACTION",                 // Codex
 	"You are a title generator", "You are a context summarization agent", // opencode

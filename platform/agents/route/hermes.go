@@ -22,14 +22,8 @@ var hermes = agent{
 	usage: "hermes chat --provider skillclaw -m MODEL",
 }
 
-// hermesConfig is that of the profile which a plain `hermes` uses.
 func hermesConfig(home string) source {
-	dir := agents.PathFrom("HERMES_HOME", home)
-	active, _ := os.ReadFile(filepath.Join(home, "active_profile"))
-	if profile := strings.TrimSpace(string(active)); dir == home && filepath.IsLocal(profile) && profile != "default" {
-		dir = filepath.Join(home, "profiles", profile)
-	}
-	return source{filepath.Join(dir, "config.yaml"), settings.YAML}
+	return source{filepath.Join(agents.HermesProfile(home), "config.yaml"), settings.YAML}
 }
 
 func hermesTarget(d *draft) endpoint {
