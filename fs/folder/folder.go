@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/fsnotify/fsnotify"
+
 	"skillclaw/platform/agents"
 )
 
@@ -118,6 +120,9 @@ func (f *Folder) Cover(o Overlay) {
 	f.overlay = o
 	f.watcher.observe(o.Refresh)
 }
+
+// Note tells the folder that a path was changed through its mount. Any goroutine may call it.
+func (f *Folder) Note(path string) { f.watcher.record(path, fsnotify.Write) }
 
 // Watched reports whether changes directly inside dir are noticed.
 func (f *Folder) Watched(dir string) bool { return f.watcher.has(dir) }
