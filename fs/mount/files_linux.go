@@ -1,3 +1,5 @@
+//go:build !portablemount
+
 package mount
 
 import (
@@ -166,4 +168,15 @@ func setTimes(fd int, in *fuse.SetAttrIn) error {
 		spec(fuse.FATTR_MTIME, fuse.FATTR_MTIME_NOW, in.Mtime, in.Mtimensec),
 	}
 	return unix.UtimesNanoAt(fd, "", times, unix.AT_EMPTY_PATH)
+}
+
+// seek answers SEEK_DATA and SEEK_HOLE for a file that has no holes.
+func (vn *virtualNode) seek(in *fuse.LseekIn, out *fuse.LseekOut) error {
+	if in.Offset >= uint64(vn.file.Size) {
+		return unix.ENXIO
+	}
+	if out.Offset = in.Offset; in.Whence == unix.SEEK_HOLE {
+		out.Offset = uint64(vn.file.Size)
+	}
+	return nil
 }

@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !linux && !darwin
 
 package mount
 
@@ -9,7 +9,7 @@ import (
 	"skillclaw/fs/folder"
 )
 
-var errUnsupported = errors.New("SkillClaw mounts on Linux only")
+var errUnsupported = errors.New("SkillClaw mounts on Linux and macOS only")
 
 // Helper has nothing to do on this system.
 type Helper struct{}

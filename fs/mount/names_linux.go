@@ -1,13 +1,12 @@
+//go:build !portablemount
+
 package mount
 
 import (
-	"errors"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
-
-	"skillclaw/fs/folder"
 )
 
 const (
@@ -17,17 +16,10 @@ const (
 	unwatchedTimeout = 200 * time.Millisecond
 )
 
-// fileSystem answers the kernel from the real folder. This file has the requests that concern names.
-type fileSystem struct {
-	fuse.RawFileSystem
-	*tree
+// strategy is what a fileSystem needs to leave opens and scans to the kernel.
+type strategy struct {
 	watched  func(dir string) bool
 	settings *fuse.InitIn
-
-	shelf      folder.Shelf // may be nil
-	categories bool
-	remains    map[string]*remains // by path; guarded by mu
-	dropName   func(parent *node, name string)
 }
 
 func (fs *fileSystem) Init(server *fuse.Server) { fs.settings = server.KernelSettings() }
@@ -51,76 +43,8 @@ func (fs *fileSystem) attrTimeout(n *node, st *unix.Stat_t) time.Duration {
 	return fs.timeout(n.parent)
 }
 
-func fillAttr(out *fuse.Attr, st *unix.Stat_t) {
-	*out = fuse.Attr{
-		Ino: st.Ino, Size: uint64(st.Size), Blocks: uint64(st.Blocks), Blksize: uint32(st.Blksize),
-		Mode: st.Mode, Nlink: uint32(st.Nlink), Rdev: uint32(st.Rdev), Owner: fuse.Owner{Uid: st.Uid, Gid: st.Gid},
-		Atime: uint64(st.Atim.Sec), Atimensec: uint32(st.Atim.Nsec),
-		Mtime: uint64(st.Mtim.Sec), Mtimensec: uint32(st.Mtim.Nsec),
-		Ctime: uint64(st.Ctim.Sec), Ctimensec: uint32(st.Ctim.Nsec),
-	}
-}
-
-// with calls fn, under the lock, with a node and its handle.
-func (fs *fileSystem) with(id uint64, fn func(n *node, fd int, st *unix.Stat_t) error) fuse.Status {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	n := fs.nodes[id]
-	fd, st, err := fs.handle(n)
-	if err != nil {
-		return fuse.ToStatus(err)
-	}
-	defer unix.Close(fd)
-	return fuse.ToStatus(fn(n, fd, &st))
-}
-
-// enter runs create in a directory, and then tells the kernel of the name.
-func (fs *fileSystem) enter(id uint64, name string, out *fuse.EntryOut, create func(dir int) error) fuse.Status {
-	if status, _ := fs.ifVirtual(id, func(dir *node, _ *virtualNode) error { return fs.makeRoom(dir, name) }); !status.Ok() {
-		return status
-	}
-	return fs.with(id, func(parent *node, dir int, _ *unix.Stat_t) error {
-		if err := create(dir); err != nil {
-			return err
-		}
-		return fs.lookup(parent, dir, name, out)
-	})
-}
-
-func (fs *fileSystem) lookup(parent *node, dir int, name string, out *fuse.EntryOut) error {
-	var st unix.Stat_t
-	out.SetEntryTimeout(fs.timeout(parent))
-	if err := unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
-		return err
-	}
-	n := fs.learn(parent, name, &st)
-	out.NodeId = n.id
-	fillAttr(&out.Attr, &st)
-	out.SetAttrTimeout(fs.attrTimeout(n, &st))
-	return nil
-}
-
-func (fs *fileSystem) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
-	if status, virtual := fs.ifVirtual(in.NodeId, func(parent *node, _ *virtualNode) error { return fs.lookupVirtual(parent, name, out) }); virtual {
-		return status
-	}
-	return fs.with(in.NodeId, func(parent *node, dir int, _ *unix.Stat_t) error {
-		if err := fs.lookup(parent, dir, name, out); !errors.Is(err, unix.ENOENT) {
-			return err
-		}
-		if fs.holdsSkills(parent) {
-			return fs.lookupVirtual(parent, name, out)
-		}
-		fs.detach(fs.child(parent, name))
-		return nil // an entry with no node lets the kernel cache the absence
-	})
-}
-
-func (fs *fileSystem) Forget(id, lookups uint64) {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	fs.forget(id, lookups)
-}
+// note has nothing to tell the folder, which watches the real files.
+func (*fileSystem) note(*node, string) {}
 
 func (fs *fileSystem) Create(_ <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
 	out.OpenFlags = fuse.FOPEN_KEEP_CACHE
@@ -160,16 +84,8 @@ func (fs *fileSystem) Tmpfile(_ <-chan struct{}, in *fuse.CreateIn, out *fuse.Cr
 	})
 }
 
-func (fs *fileSystem) Mkdir(_ <-chan struct{}, in *fuse.MkdirIn, name string, out *fuse.EntryOut) fuse.Status {
-	return fs.enter(in.NodeId, name, out, func(dir int) error { return unix.Mkdirat(dir, name, in.Mode) })
-}
-
 func (fs *fileSystem) Mknod(_ <-chan struct{}, in *fuse.MknodIn, name string, out *fuse.EntryOut) fuse.Status {
 	return fs.enter(in.NodeId, name, out, func(dir int) error { return unix.Mknodat(dir, name, in.Mode, int(in.Rdev)) })
-}
-
-func (fs *fileSystem) Symlink(_ <-chan struct{}, in *fuse.InHeader, target, name string, out *fuse.EntryOut) fuse.Status {
-	return fs.enter(in.NodeId, name, out, func(dir int) error { return unix.Symlinkat(target, dir, name) })
 }
 
 func (fs *fileSystem) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out *fuse.EntryOut) fuse.Status {
@@ -181,29 +97,6 @@ func (fs *fileSystem) Link(_ <-chan struct{}, in *fuse.LinkIn, name string, out 
 		defer unix.Close(fd)
 		return unix.Linkat(unix.AT_FDCWD, procPath(fd), dir, name, unix.AT_SYMLINK_FOLLOW)
 	})
-}
-
-func (fs *fileSystem) Unlink(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
-	return fs.remove(in.NodeId, name, 0)
-}
-
-func (fs *fileSystem) Rmdir(_ <-chan struct{}, in *fuse.InHeader, name string) fuse.Status {
-	return fs.remove(in.NodeId, name, unix.AT_REMOVEDIR)
-}
-
-func (fs *fileSystem) remove(id uint64, name string, flags int) fuse.Status {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	n := fs.child(fs.nodes[id], name)
-	if fs.settle(n) {
-		return fuse.ToStatus(fs.removeVirtual(n))
-	}
-	dir, _, err := fs.handle(fs.nodes[id])
-	if err != nil {
-		return fuse.ToStatus(err)
-	}
-	defer unix.Close(dir)
-	return fuse.ToStatus(fs.displace(n, func() error { return unix.Unlinkat(dir, name, flags) }))
 }
 
 func (fs *fileSystem) Readlink(_ <-chan struct{}, in *fuse.InHeader) (target []byte, status fuse.Status) {
@@ -240,14 +133,4 @@ func (fs *fileSystem) ReadDir(_ <-chan struct{}, in *fuse.ReadIn, out *fuse.DirE
 		}
 		return err
 	})
-}
-
-func (fs *fileSystem) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
-	var st unix.Statfs_t
-	err := unix.Fstatfs(fs.dir, &st)
-	*out = fuse.StatfsOut{
-		Blocks: st.Blocks, Bfree: st.Bfree, Bavail: st.Bavail, Files: st.Files, Ffree: st.Ffree,
-		Bsize: uint32(st.Bsize), Frsize: uint32(st.Frsize), NameLen: uint32(st.Namelen),
-	}
-	return fuse.ToStatus(err)
 }

@@ -1,3 +1,5 @@
+//go:build !portablemount
+
 package mount
 
 import (
@@ -9,9 +11,6 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 )
-
-// Refresh implements folder.Overlay.
-func (m *Mount) Refresh(p string) { m.changed.add(p) }
 
 // refresh makes the kernel's cache agree with the real files. It leaves a name
 // alone that the kernel has right, as after a change through the mount:
@@ -45,17 +44,8 @@ func (m *Mount) refresh(paths []string) {
 
 // dropContents makes open virtual files of these skills ask the shelf again, which no longer has what was purged.
 func (m *Mount) dropContents(paths []string) {
-	skills := map[string]bool{}
-	for _, p := range paths {
-		skills[path.Base(p)] = true
-	}
-	contents := map[*node]*content{}
 	m.fs.mu.Lock()
-	for n, vn := range m.fs.virtual {
-		if vn.content != nil && (skills[vn.skill] || skills["."]) {
-			contents[n] = vn.content
-		}
-	}
+	contents := m.fs.contents(paths)
 	m.fs.mu.Unlock()
 	for n, c := range contents {
 		c.release()

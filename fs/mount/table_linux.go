@@ -2,7 +2,6 @@ package mount
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -11,24 +10,9 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"skillclaw/fs/folder"
 )
 
-const (
-	fsName = "skillclaw"
-	fsType = "fuse." + fsName
-)
-
-// newSource returns how the mount table is to show this process's mounts. A pid alone is used again.
-func newSource() string { return fmt.Sprintf("%s:%d:%.6s", fsName, os.Getpid(), rand.Text()) }
-
-// listing is a SkillClaw mount in the system's table. Its path changes if a parent is renamed.
-type listing struct {
-	path       string
-	source     string
-	connection string // its name under /sys/fs/fuse/connections
-}
+const fsType = "fuse." + fsName
 
 var tableEscapes = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
 
@@ -50,24 +34,11 @@ func listings(match func(listing) bool) (found []listing) {
 	return found
 }
 
-func (l listing) listed() bool { return len(listings(func(o listing) bool { return o == l })) > 0 }
-
-// Reclaim clears a dead mount from path, as a crash with its helper leaves
-// one. It fails, naming the owner, if the mount there is alive.
-func Reclaim(path string) error {
-	for _, l := range listings(func(l listing) bool { return l.path == path }) {
-		// A dead mount still answers stat from the kernel's cache; statfs always asks the daemon.
-		var st unix.Statfs_t
-		err := unix.Statfs(path, &st)
-		if !errors.Is(err, unix.ENOTCONN) && !errors.Is(err, unix.ECONNABORTED) && l.listed() {
-			pid, _, _ := strings.Cut(strings.TrimPrefix(l.source, fsName+":"), ":")
-			return fmt.Errorf("%s: %w", path, folder.Taken(folder.Owner(pid)))
-		}
-		if err := l.detach(); err != nil {
-			return err
-		}
-	}
-	return nil
+// dead reports whether the daemon is gone. A dead mount still answers stat from the kernel's cache; statfs always asks the daemon.
+func (l listing) dead() bool {
+	var st unix.Statfs_t
+	err := unix.Statfs(l.path, &st)
+	return errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED)
 }
 
 // detach unmounts, however busy the mount is.

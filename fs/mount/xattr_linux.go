@@ -1,3 +1,5 @@
+//go:build !portablemount
+
 package mount
 
 import (

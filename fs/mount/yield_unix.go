@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package mount
 
 import (
@@ -81,12 +83,21 @@ func (fs *fileSystem) realize(n *node) error {
 	if n.kind == unix.S_IFDIR {
 		err = unix.Mkdirat(dir, n.name, fs.virtual[n].mode())
 	} else {
-		err = unix.Mknodat(dir, n.name, n.kind|fs.virtual[n].mode(), 0)
+		err = makeFile(dir, n.name, fs.virtual[n].mode())
 	}
 	if err = cmp.Or(err, unix.Fstatat(dir, n.name, &st, unix.AT_SYMLINK_NOFOLLOW)); err == nil {
 		fs.adopt(n, &st)
+		fs.note(n.parent, n.name)
 	}
 	return err
+}
+
+func makeFile(dir int, name string, mode uint32) error {
+	fd, err := unix.Openat(dir, name, unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
+	if err != nil {
+		return err
+	}
+	return unix.Close(fd)
 }
 
 // vacate ends an old name. Given none, it does nothing.

@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package mount
 
 import (
@@ -10,7 +12,6 @@ import (
 	"os/exec"
 	"runtime"
 	"sync"
-	"syscall"
 	"time"
 )
 
@@ -101,11 +102,14 @@ func (h *Helper) start() error {
 	if h.child != nil {
 		return nil
 	}
+	program, attr, err := childProcess()
+	if err != nil {
+		return err
+	}
 	// The child has a session and a name of its own, so that
 	// neither a signal to the daemon's group nor a pkill of its name takes both.
-	cmd := exec.Command("/proc/self/exe", HelperCommand)
-	cmd.Args[0], cmd.Dir, cmd.Stderr = "mount-watchdog", "/", os.Stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: daemonDied}
+	cmd := exec.Command(program, HelperCommand)
+	cmd.Args[0], cmd.Dir, cmd.Stderr, cmd.SysProcAttr = "mount-watchdog", "/", os.Stderr, attr
 	input, inErr := cmd.StdinPipe()
 	output, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
@@ -127,7 +131,7 @@ func (h *Helper) start() error {
 		return err
 	}
 	h.child = c
-	_, err := c.call(request{Op: opGuard, Mount: h.source})
+	_, err = c.call(request{Op: opGuard, Mount: h.source})
 	return err
 }
 

@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package mount
 
 import (
@@ -17,9 +19,9 @@ func (fs *fileSystem) Rename(_ <-chan struct{}, in *fuse.RenameIn, fromName, toN
 	if fs.movedIntoOldName(from, to) {
 		to = entry{to.parent.parent, to.parent.name}
 	}
-	oldName, err := fs.clearRename(from, to, in.Flags&unix.RENAME_EXCHANGE != 0)
+	oldName, err := fs.clearRename(from, to, in.Flags&renameExchange != 0)
 	if err == nil {
-		err = fs.rename(from, to, uint(in.Flags))
+		err = fs.rename(from, to, in.Flags)
 	}
 	if err == nil {
 		fs.vacate(oldName)
@@ -27,7 +29,7 @@ func (fs *fileSystem) Rename(_ <-chan struct{}, in *fuse.RenameIn, fromName, toN
 	return fuse.ToStatus(err)
 }
 
-func (fs *fileSystem) rename(from, to entry, flags uint) error {
+func (fs *fileSystem) rename(from, to entry, flags uint32) error {
 	fromDir, _, err := fs.handle(from.parent)
 	if err != nil {
 		return err
@@ -39,8 +41,8 @@ func (fs *fileSystem) rename(from, to entry, flags uint) error {
 	}
 	defer unix.Close(toDir)
 	moved, replaced := fs.named[from], fs.named[to]
-	rename := func() error { return unix.Renameat2(fromDir, from.name, toDir, to.name, flags) }
-	exchange := flags&unix.RENAME_EXCHANGE != 0
+	rename := func() error { return renameAt(fromDir, from.name, toDir, to.name, flags) }
+	exchange := flags&renameExchange != 0
 	if exchange {
 		err = rename()
 	} else {
@@ -49,6 +51,8 @@ func (fs *fileSystem) rename(from, to entry, flags uint) error {
 	if err != nil {
 		return err
 	}
+	fs.note(from.parent, from.name)
+	fs.note(to.parent, to.name)
 	fs.detach(moved)
 	fs.detach(replaced)
 	fs.attach(moved, to.parent, to.name)

@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package mount
 
 import (
@@ -32,12 +34,27 @@ func (t *tree) settle(n *node) bool {
 	if unix.Fstatat(t.dir, t.path(n), &st, unix.AT_SYMLINK_NOFOLLOW) != nil {
 		return true
 	}
-	if n.kind != unix.S_IFDIR || st.Mode&unix.S_IFMT != unix.S_IFDIR {
+	if n.kind != unix.S_IFDIR || kindOf(&st) != unix.S_IFDIR {
 		t.detach(n)
 		return true
 	}
 	t.adopt(n, &st)
 	return false
+}
+
+// contents returns the virtual files of the skills at these paths; of all, for ".".
+func (t *tree) contents(paths []string) map[*node]*content {
+	skills := map[string]bool{}
+	for _, p := range paths {
+		skills[path.Base(p)] = true
+	}
+	contents := map[*node]*content{}
+	for n, vn := range t.virtual {
+		if vn.content != nil && (skills[vn.skill] || skills["."]) {
+			contents[n] = vn.content
+		}
+	}
+	return contents
 }
 
 // adopt makes a virtual node stand for a real inode, so that those who hold it carry on there.
@@ -183,15 +200,4 @@ func (fs *fileSystem) entries(n *node) ([]dirEntry, error) {
 	}
 	v, err := fs.viewOf(n)
 	return v.entries, err
-}
-
-// seek answers SEEK_DATA and SEEK_HOLE for a file that has no holes.
-func (vn *virtualNode) seek(in *fuse.LseekIn, out *fuse.LseekOut) error {
-	if in.Offset >= uint64(vn.file.Size) {
-		return unix.ENXIO
-	}
-	if out.Offset = in.Offset; in.Whence == unix.SEEK_HOLE {
-		out.Offset = uint64(vn.file.Size)
-	}
-	return nil
 }
