@@ -1,7 +1,7 @@
 TOOLS := $(CURDIR)/.tools
 export CGO_ENABLED ?= 0
 
-.PHONY: build test test-agents test-peer fuzz bench lint
+.PHONY: build test test-portable-mount test-agents test-peer fuzz bench lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -9,6 +9,13 @@ build:
 # The end-to-end tests mostly wait, so more of them run at once than there are cores.
 test:
 	go test $(TESTFLAGS) -parallel 8 -timeout 40m ./...
+
+# The macOS mount, on Linux: the tests that lean on a mount, in FUSE mode only.
+MOUNT_TESTS := $(patsubst %,test/e2e/%_test.go,fuse helper live mount save virtual)
+test-portable-mount:
+	go test $(TESTFLAGS) -tags portablemount ./fs/mount
+	go test $(TESTFLAGS) -tags portablemount -parallel 8 -timeout 10m -skip '/plain|//plain' ./test/e2e \
+		-run "^($$(sed -n 's/^func \(Test[A-Za-z]*\).*/\1/p' $(MOUNT_TESTS) | paste -sd '|'))$$"
 
 test-agents:
 	test/agents/install.sh $(TOOLS)/agents

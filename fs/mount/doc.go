@@ -1,21 +1,24 @@
 // Package mount serves a folder through FUSE, over the folder itself.
 //
-// It is as fast as the folder because the kernel answers an agent's scan from
-// its own caches. Opens send no message ("zero-message open"), entries never
-// expire, and whoever changes the real files says so. That has three hazards:
-//
-//   - No close is ever reported, and requests carry no handle. Each one opens
-//     the real file anew, and a file that loses its name keeps a descriptor
-//     until the kernel forgets it.
-//   - A node is one real inode for life. A name that comes to mean another
-//     inode gets another node, so that a reader never sees a mix of two.
-//   - The serving process must never enter its own mount: killed there, it
-//     can't die. A child process, the Helper, does that for it.
-//
+// The serving process must never enter its own mount: killed there, it can't
+// die. A child process, the Helper, does that for it. A node is one real inode
+// while anyone may be reading it, so that a reader never sees a mix of two.
 // Where the folder has nothing, a folder.Shelf shows through: read-only, unlisted,
 // and looked up again at every use, since no scan ever goes there.
 //
-// Only Linux has a mount. Elsewhere folders are served in plain mode.
+// The files named _unix hold that much. There are two ways to serve the real files.
+//
+// Linux's is as fast as the folder because the kernel answers an agent's scan from
+// its own caches. Opens send no message ("zero-message open"), entries never
+// expire, and whoever changes the real files says so. No close is ever reported,
+// and requests carry no handle. Each one opens the real file anew, and a file
+// that loses its name keeps a descriptor until the kernel forgets it.
+//
+// macOS can't be told to forget, so in the files named _portable the kernel
+// remembers nothing, and opens have handles. The build tag portablemount
+// selects them on Linux, where they are tested.
+//
+// Elsewhere folders are served in plain mode.
 package mount
 
 // HelperCommand is the argument with which the program must call RunHelper.

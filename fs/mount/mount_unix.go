@@ -67,13 +67,17 @@ func (m *Mount) close() {
 // Unmount gives the folder back at once. On Linux, files that are still open in the mount work until the daemon exits.
 func (m *Mount) Unmount() error {
 	var errs []error
-	for _, l := range listings(func(l listing) bool { return l.source == m.helper.source && l.connection == m.connection }) {
+	for _, l := range m.listings() {
 		errs = append(errs, l.detach())
 	}
 	m.detached.Store(true)
 	m.expireAll()
 	m.silence()
 	return errors.Join(errs...)
+}
+
+func (m *Mount) listings() []listing {
+	return listings(func(l listing) bool { return l.source == m.helper.source && l.connection == m.connection })
 }
 
 // Mounted implements folder.Overlay.

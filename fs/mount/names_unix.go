@@ -45,7 +45,7 @@ func (fs *fileSystem) with(id uint64, fn func(n *node, fd int, st *unix.Stat_t) 
 
 // enter runs create in a directory, and then tells the kernel of the name.
 func (fs *fileSystem) enter(id uint64, name string, out *fuse.EntryOut, create func(dir int) error) fuse.Status {
-	if status, _ := fs.ifVirtual(id, func(dir *node, _ *virtualNode) error { return fs.makeRoom(dir, name) }); !status.Ok() {
+	if status := fs.beforeEntry(id, name); !status.Ok() {
 		return status
 	}
 	return fs.with(id, func(parent *node, dir int, _ *unix.Stat_t) error {

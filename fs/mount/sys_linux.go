@@ -11,7 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const renameExchange = unix.RENAME_EXCHANGE
+const (
+	renameExchange = unix.RENAME_EXCHANGE
+	openAfresh     = 0 // Linux drops a file's pages at every open, unless it is told to keep them
+)
 
 func (m *Mount) mount() error {
 	probe, err := m.fs.openPath(".", unix.O_PATH)

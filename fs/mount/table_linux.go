@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"skillclaw/fs/folder"
 )
 
 const fsType = "fuse." + fsName
@@ -57,6 +59,8 @@ func (l listing) detach() error {
 	}
 	return fmt.Errorf("unmount %s: %w", l.path, errs[0])
 }
+
+func owner(pid string) string { return folder.Owner(pid) }
 
 // abort fails every request to a dead daemon's mount. A thread of the daemon
 // that was telling the kernel of a change may be waiting for one, and the

@@ -31,7 +31,7 @@ func Reclaim(path string) error {
 	for _, l := range listings(func(l listing) bool { return l.path == path }) {
 		if !l.dead() && l.listed() {
 			pid, _, _ := strings.Cut(strings.TrimPrefix(l.source, fsName+":"), ":")
-			return fmt.Errorf("%s: %w", path, folder.Taken(folder.Owner(pid)))
+			return fmt.Errorf("%s: %w", path, folder.Taken(owner(pid)))
 		}
 		if err := l.detach(); err != nil {
 			return err

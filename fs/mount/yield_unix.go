@@ -119,6 +119,12 @@ func (fs *fileSystem) makeRoom(dir *node, name string) error {
 	return fs.giveWay(dir)
 }
 
+// beforeEntry is makeRoom for a request.
+func (fs *fileSystem) beforeEntry(id uint64, name string) fuse.Status {
+	status, _ := fs.ifVirtual(id, func(dir *node, _ *virtualNode) error { return fs.makeRoom(dir, name) })
+	return status
+}
+
 // setVirtualAttr lets a change of mode or time pass without effect. It comes before a copy
 // into a directory or the run of a script, and is no reason to end an old name.
 func (fs *fileSystem) setVirtualAttr(n *node, vn *virtualNode, out *fuse.AttrOut) error {

@@ -29,6 +29,9 @@ var posixExceptions = map[string]string{
 	"FcntlFlockLocksFile": "it expects a process to conflict with its own lock, which no local file system does",
 }
 
+// linuxCases are those that make calls which only Linux has.
+var linuxCases = []string{"Fallocate", "FallocateKeepSize", "Tmpfile"}
+
 func TestTheMountIsAPOSIXFileSystem(t *testing.T) {
 	m := rig.NewMachine(t, "ann", "claude")
 	m.Mount(rig.FUSE)
@@ -42,6 +45,9 @@ func TestTheMountIsAPOSIXFileSystem(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			if why, ok := posixExceptions[name]; ok {
 				t.Skip(why)
+			}
+			if slices.Contains(linuxCases, name) {
+				rig.NeedLinuxMount(t, "has neither fallocate(2) nor O_TMPFILE, as macOS has not")
 			}
 			// A case skips itself when it meets a limitation, which would pass unseen.
 			defer func() {

@@ -87,6 +87,9 @@ func watchOpens(t *testing.T, path string) func() bool {
 
 func TestOddFilesHangNothing(t *testing.T) {
 	rig.BothModes(t, func(t *testing.T, mode rig.Mode) {
+		if mode == rig.FUSE {
+			rig.NeedLinuxMount(t, "makes no named pipes, since macOS can't make one under a mount")
+		}
 		m := rig.NewMachine(t, "ann", "claude", "codex", "hermes")
 		plant := func(root rig.Dir, name string) {
 			root.Add(name)

@@ -90,6 +90,9 @@ func build() error {
 	if raceEnabled {
 		args = append(args, "-race")
 	}
+	if portableMount {
+		args = append(args, "-tags", "portablemount")
+	}
 	if out, err := exec.Command("go", append(args, product)...).CombinedOutput(); err != nil {
 		return fmt.Errorf("building skillclaw: %w\n%s", err, out)
 	}

@@ -47,6 +47,14 @@ func NeedFUSE(t testing.TB) {
 	}
 }
 
+// NeedLinuxMount skips a test, saying why, when the binary has the macOS mount in place of Linux's own.
+func NeedLinuxMount(t testing.TB, why string) {
+	t.Helper()
+	if portableMount {
+		t.Skip("the portable mount " + why)
+	}
+}
+
 // NeedRoot requires the right to mount things in a private namespace.
 func NeedRoot(t testing.TB) {
 	t.Helper()

@@ -1,0 +1,5 @@
+//go:build linux && !portablemount
+
+package rig
+
+const portableMount = false
