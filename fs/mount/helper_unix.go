@@ -68,6 +68,12 @@ func (h *Helper) Close() {
 	}
 }
 
+// tell is call for a request whose reply says nothing.
+func (h *Helper) tell(req request) error {
+	_, err := h.call(req)
+	return err
+}
+
 func (h *Helper) call(req request) ([]string, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -92,5 +92,5 @@ func (m *Mount) warm(paths []string) {
 	slices.Sort(dirs)
 	// The helper has no business in the virtual layer.
 	req := request{Op: opWarm, Mount: m.path, Paths: m.fs.onlyReal(paths), Dirs: m.fs.onlyReal(slices.Compact(dirs))}
-	_, _ = m.helper.call(req) // a cold cache is only slower
+	_ = m.helper.tell(req) // a cold cache is only slower
 }

@@ -88,7 +88,7 @@ func (m *Mount) Refresh(p string) { m.changed.add(p) }
 
 // Wake implements folder.Overlay. Only a change made through a mount raises an event on it.
 func (m *Mount) Wake(paths []string) {
-	if _, err := m.helper.call(request{Op: opTouch, Mount: m.path, Paths: paths}); err != nil {
+	if err := m.helper.tell(request{Op: opTouch, Mount: m.path, Paths: paths}); err != nil {
 		m.helper.log.Warn("running agents were not told of a change", "folder", m.path, "error", err)
 	}
 }

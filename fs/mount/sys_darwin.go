@@ -46,7 +46,7 @@ func (m *Mount) mount() error {
 	if err := loadMacFUSE(); err != nil {
 		return err
 	}
-	if _, err := m.helper.call(request{Op: opGuard, Mount: m.helper.source}); err != nil {
+	if err := m.helper.tell(request{Op: opGuard, Mount: m.helper.source}); err != nil {
 		return err
 	}
 	m.connection = rand.Text()[:6]

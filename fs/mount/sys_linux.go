@@ -26,7 +26,7 @@ func (m *Mount) mount() error {
 	if err != nil {
 		return fmt.Errorf("open /dev/fuse: %w", err)
 	}
-	if _, err := m.helper.call(request{Op: opGuard, Mount: m.helper.source}); err != nil {
+	if err := m.helper.tell(request{Op: opGuard, Mount: m.helper.source}); err != nil {
 		return errors.Join(err, unix.Close(device))
 	}
 	// go-fuse can mount(2) by itself, but children would then inherit its descriptor and keep a dead mount alive.
