@@ -20,7 +20,7 @@ type strategy struct {
 // openFile is a file or directory that the kernel has open. macOS shares one among processes.
 type openFile struct {
 	node  *node
-	fd    int // -1 while the node is virtual
+	fd    int // -1 for a link, and while the node is virtual
 	write bool
 	names []string // of a directory: all that it has been seen to hold, so that no offset ever moves
 }
@@ -81,7 +81,7 @@ func (fs *fileSystem) Open(_ <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut
 	defer fs.mu.Unlock()
 	f := &openFile{node: fs.nodes[in.NodeId], fd: -1, write: in.Flags&unix.O_ACCMODE != unix.O_RDONLY}
 	virtual := fs.settle(f.node)
-	if virtual && !f.write {
+	if link := f.node != nil && f.node.kind == unix.S_IFLNK; !f.write && (virtual || link) { // macOS opens a link to copy it
 		fs.add(f, out)
 		return fuse.OK
 	}
