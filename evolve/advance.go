@@ -11,6 +11,7 @@ import (
 	"skillclaw/evolve/ledger"
 	"skillclaw/evolve/proposal"
 	"skillclaw/evolve/validation"
+	"skillclaw/evolve/wiki"
 	"skillclaw/fs/skill"
 	"skillclaw/syncd"
 	"skillclaw/syncd/group"
@@ -30,10 +31,21 @@ func (s *Space) advance(ctx context.Context, r *ledger.Record, t validation.Thre
 	if err == nil && !r.Status.Open() && r.Job != "" {
 		err = s.board.Close(ctx, r.Proposal)
 	}
+	if err == nil {
+		err = s.chronicle(ctx, r)
+	}
 	if err != nil || r.Status.Open() {
 		return err
 	}
 	return s.ledger.Track(ctx, r)
+}
+
+// chronicle tells the wiki what has become of one of its proposals. It gets no text of the skill, which a purge could not reach there.
+func (s *Space) chronicle(ctx context.Context, r *ledger.Record) error {
+	if r.Engine != wiki.Name {
+		return nil
+	}
+	return s.wiki.Change(ctx, func(w wiki.Wiki) { w.Record(r.Proposal, "") })
 }
 
 // await decides a proposal that has waited too long, or whose job has enough results.

@@ -3,16 +3,12 @@ package evolve
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"skillclaw/evolve/evidence"
 	"skillclaw/evolve/gate"
 	"skillclaw/evolve/ledger"
 	"skillclaw/evolve/proposal"
-	"skillclaw/syncd"
 )
 
 // Bounds on the lessons in one prompt.
@@ -100,56 +96,15 @@ func (c *cycle) round(ctx context.Context, d *ledger.Dossier, name string) (bool
 		}
 	}
 	ev := gate.Evidence{Lessons: evidence.Weigh(items, d.Latest), Latest: d.Latest, Earlier: d.Proposals()}
-	p := &proposal.Proposal{Action: proposal.Wait, Reason: "the evidence is too weak"}
+	drafts := []*proposal.Proposal{{Action: proposal.Wait, Reason: "the evidence is too weak"}}
 	switch isNew := func(item evidence.Item) bool { return slices.Contains(unread, item.ID) }; {
 	case evidence.Strength(ev.Lessons) >= evidence.Enough && slices.ContainsFunc(ev.Lessons, isNew):
-		if p, err = c.draft(ctx, d, name, ev); err != nil {
+		if drafts, err = c.draft(ctx, d, name, &ev); err != nil {
 			return false, err
 		}
 	case slices.Contains(ids, unread[len(unread)-1]):
 		return false, nil // they stay unread until more come
 	}
-	p.Read = ids
-	return true, c.submit(ctx, d, p, ev)
-}
-
-func (c *cycle) draft(ctx context.Context, d *ledger.Dossier, name string, ev gate.Evidence) (*proposal.Proposal, error) {
-	if name != "" {
-		s, err := c.library.Skill(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		return c.engine.Improve(ctx, s, trackRecord(d.Uses), ev)
-	}
-	nearest, err := c.nearest.find(ctx, c.library, ev.Lessons)
-	if err != nil {
-		return nil, err
-	}
-	return c.engine.Create(ctx, nearest, func(name string) error {
-		if _, err := c.library.Skill(ctx, name); !errors.Is(err, syncd.ErrNoSkill) {
-			return fmt.Errorf("the name %q is taken, or is that of a skill which was removed", name)
-		}
-		return nil
-	}, ev)
-}
-
-// trackRecord says how a skill's sessions went on its last days of use.
-func trackRecord(uses []ledger.Entry) string {
-	const mostDays = 10
-	var days []string
-	counts := map[string]map[bool]int{}
-	for _, u := range uses {
-		day := u.Time.UTC().Format(time.DateOnly)
-		if counts[day] == nil {
-			days, counts[day] = append(days, day), map[bool]int{}
-		}
-		counts[day][u.Well]++
-	}
-	if days = days[:min(len(days), mostDays)]; len(days) == 0 {
-		return "No recent session has opened it."
-	}
-	for i, day := range days {
-		days[i] = fmt.Sprintf("%s: %d served well, %d badly", day, counts[day][true], counts[day][false])
-	}
-	return "The sessions that opened it, newest first:\n" + strings.Join(days, "\n")
+	drafts[0].Read = ids
+	return true, c.submit(ctx, d, ev, drafts...)
 }

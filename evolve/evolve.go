@@ -12,10 +12,13 @@ import (
 	"sync"
 	"time"
 
+	"skillclaw/evolve/agent"
 	"skillclaw/evolve/evidence"
 	"skillclaw/evolve/gate"
 	"skillclaw/evolve/ledger"
+	"skillclaw/evolve/tasks"
 	"skillclaw/evolve/validation"
+	"skillclaw/evolve/wiki"
 	"skillclaw/evolve/workflow"
 	"skillclaw/syncd"
 	"skillclaw/syncd/store"
@@ -26,6 +29,7 @@ type Space struct {
 	library syncd.Space
 	ledger  ledger.Ledger
 	board   validation.Board
+	wiki    wiki.Stored
 	publish func(context.Context, syncd.Patch) error
 }
 
@@ -33,7 +37,7 @@ type Space struct {
 func Open(library syncd.Space) *Space { return open(library, library.Store, library.Publish) }
 
 func open(library syncd.Space, s store.Store, publish func(context.Context, syncd.Patch) error) *Space {
-	return &Space{library, ledger.Ledger{Store: s, Prefix: library.Prefix, Library: library}, validation.Board{Store: s, Prefix: library.Prefix}, publish}
+	return &Space{library, ledger.Ledger{Store: s, Prefix: library.Prefix, Library: library}, validation.Board{Store: s, Prefix: library.Prefix}, wiki.Stored{Store: s, Prefix: library.Prefix}, publish}
 }
 
 // Name is personal or group.
@@ -47,6 +51,9 @@ func (s *Space) Name() string {
 // Worker says how to run cycles. One device runs one at a time in a space.
 type Worker struct {
 	Device     string
+	Engine     string      // workflow, agent or wiki
+	Agent      agent.Agent // for the last two
+	Bench      tasks.Bench // for skills that have a task suite; if it has no runner, their changes wait for a person
 	Gate       gate.Gate
 	Thresholds validation.Thresholds
 	Log        *slog.Logger
@@ -65,10 +72,10 @@ type cycle struct {
 	*Space
 	Worker
 	Run
-	engine  workflow.Engine
-	report  *reporter
-	nearest nearest
-	topics  func() (*evidence.Topics, error)
+	workflow workflow.Engine // it also merges, repairs and mediates, whatever the Engine
+	report   *reporter
+	nearest  nearest
+	topics   func() (*evidence.Topics, error)
 
 	mu       sync.Mutex      // guards what follows
 	setbacks ledger.Setbacks // those of work that has not been met in this cycle
@@ -82,7 +89,7 @@ func (w Worker) Cycle(ctx context.Context, s *Space, run Run) Report {
 		s = open(s.library, store.Overlay(s.ledger.Store), func(context.Context, syncd.Patch) error { return nil })
 	}
 	w.Gate.Validated = w.Gate.Validated && !s.library.Personal // it has no other members to ask
-	c := &cycle{Space: s, Worker: w, Run: run, engine: workflow.Engine{Model: w.Gate.Model, Library: s.library}, tried: map[string]bool{}}
+	c := &cycle{Space: s, Worker: w, Run: run, workflow: workflow.Engine{Model: w.Gate.Model, Library: s.library}, tried: map[string]bool{}}
 	c.report = newReporter(s.Name(), w.Gate, run.DryRun)
 	c.topics = sync.OnceValues(func() (*evidence.Topics, error) {
 		keys, err := c.ledger.Topics(ctx)

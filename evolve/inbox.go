@@ -115,7 +115,9 @@ func (c *cycle) judge(ctx context.Context, id string, file *session.File) (*evid
 	if summary == nil || err != nil {
 		return f, err
 	}
-	f.Summary = *summary
+	if f.Summary = *summary; c.usesAgent() {
+		f.Trace = evidence.Trace(file)
+	}
 	return f, c.route(f, names)
 }
 

@@ -18,8 +18,8 @@ type nearest struct {
 	index search.Index
 }
 
-func (n *nearest) find(ctx context.Context, library syncd.Space, lessons []evidence.Item) (found []syncd.Skill, _ error) {
-	const most, mostLessons = 5, 3
+func (n *nearest) find(ctx context.Context, library syncd.Space, lessons []evidence.Item, most int) (found []syncd.Skill, _ error) {
+	const mostLessons = 3
 	var query strings.Builder
 	for _, item := range lessons[:min(len(lessons), mostLessons)] {
 		query.WriteString(item.From.Task + " " + item.Problem + " " + item.Fix + " ")

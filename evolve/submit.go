@@ -3,11 +3,8 @@ package evolve
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
-	"strings"
-	"time"
 
 	"skillclaw/evolve/evidence"
 	"skillclaw/evolve/gate"
@@ -15,39 +12,67 @@ import (
 	"skillclaw/evolve/proposal"
 	"skillclaw/evolve/validation"
 	"skillclaw/platform/llm"
-	"skillclaw/platform/secret"
 	"skillclaw/syncd"
 )
 
-// submit is the one way from an engine to the library: through the gate, into the ledger, and on as far as the verdict allows.
-func (c *cycle) submit(ctx context.Context, d *ledger.Dossier, p *proposal.Proposal, ev gate.Evidence) (err error) {
-	const longestReason = 300
-	p.ID, p.Time = ledger.NewID(), time.Now().UTC()
-	p.Reason = fmt.Sprintf("%.*s", longestReason, strings.Join(strings.Fields(secret.Redact(p.Reason)), " "))
-	switch {
-	case p.Status != "":
-	case p.Action == proposal.Refile:
-		p.Status = proposal.Accepted
-	case !p.Changes():
-		p.Status = proposal.Noted
-	default:
-		p.Cases = chooseCases(d, p)
-		if ev.Cases, err = c.cases(ctx, p); err == nil {
-			err = c.Gate.Judge(ctx, p, ev)
-		}
-		if err != nil {
+// submit is the one way from an engine to the library: through the gate, into the ledger, and on as far as each verdict allows.
+// The first draft goes into the dossier, and only the worker who wins that place files the others, under their own skills.
+func (c *cycle) submit(ctx context.Context, d *ledger.Dossier, ev gate.Evidence, drafts ...*proposal.Proposal) error {
+	for _, p := range drafts { // all first, so that a model's failure leaves none half done
+		if err := c.examine(ctx, d, p, ev); err != nil {
 			return err
 		}
-		if p.Status == proposal.Validating && p.Job == "" {
-			p.Job = validation.JobID(p)
+	}
+	var records []*ledger.Record
+	r, err := c.ledger.Append(ctx, d, drafts[0])
+	for _, p := range drafts[1:] {
+		if err == nil {
+			records, err = append(records, r), c.ledger.Track(ctx, r)
+		}
+		if err == nil {
+			r, err = c.ledger.AppendTo(ctx, ledger.OfSkill(p.Skill), p)
 		}
 	}
-	r, err := c.ledger.Append(ctx, d, p)
 	if err != nil {
 		return err
 	}
-	err = c.advance(ctx, r, c.Thresholds)
-	c.note(r.Proposal, true)
+	for _, r := range append(records, r) {
+		err = errors.Join(err, c.advance(ctx, r, c.Thresholds))
+		c.note(r.Proposal, true)
+	}
+	return err
+}
+
+// examine gives a draft its ID and its verdict.
+func (c *cycle) examine(ctx context.Context, d *ledger.Dossier, p *proposal.Proposal, ev gate.Evidence) (err error) {
+	p.Stamp(ledger.NewID())
+	switch {
+	case p.Status != "":
+		return nil
+	case p.Action == proposal.Refile:
+		p.Status = proposal.Accepted
+		return nil
+	case !p.Changes():
+		p.Status = proposal.Noted
+		return nil
+	}
+	if subject := ledger.OfSkill(p.Skill); subject != d.Subject {
+		own, err := c.ledger.Dossier(ctx, subject)
+		if err != nil {
+			return err
+		}
+		ev.Earlier = slices.Concat(ev.Earlier, own.Proposals())
+	}
+	p.Cases = chooseCases(d, p)
+	if ev.Cases, err = c.cases(ctx, p); err == nil {
+		ev.Suite, err = c.suite(ctx, p)
+	}
+	if err == nil {
+		err = c.Gate.Judge(ctx, p, ev)
+	}
+	if p.Status == proposal.Validating && p.Job == "" {
+		p.Job = validation.JobID(p)
+	}
 	return err
 }
 
@@ -163,5 +188,5 @@ func (c *cycle) adopt(ctx context.Context, j validation.Job) error {
 	if err := j.Patch(p); err != nil {
 		p.Verdict = proposal.Verdict{Status: proposal.Outdated, Why: err.Error()}
 	}
-	return c.submit(ctx, d, p, gate.Evidence{})
+	return c.submit(ctx, d, gate.Evidence{}, p)
 }

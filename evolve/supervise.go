@@ -140,7 +140,7 @@ func (s *Space) undo(ctx context.Context, name string, history []group.Change, c
 	}
 	records, err := s.ledger.Find(ctx, change.ID)
 	if len(records) == 1 {
-		err = s.ledger.Note(ctx, records[0], proposal.Undone, reason)
+		err = errors.Join(s.ledger.Note(ctx, records[0], proposal.Undone, reason), s.chronicle(ctx, records[0]))
 	}
 	return err
 }

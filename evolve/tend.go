@@ -69,7 +69,7 @@ func (c *cycle) mergeCopies(ctx context.Context, library syncd.Snapshot) error {
 			occasion := fmt.Sprintf("merge %.16s", other.Files.Hash())
 			err = c.once(ctx, []string{kept.Name, other.Name}, occasion, func(skills []syncd.Skill) (*proposal.Proposal, error) {
 				asked++
-				return c.engine.Merge(ctx, occasion, skills[0], skills[1])
+				return c.workflow.Merge(ctx, occasion, skills[0], skills[1])
 			})
 		}
 	}
@@ -89,7 +89,7 @@ func (c *cycle) repair(ctx context.Context, library syncd.Snapshot) error {
 		occasion := fmt.Sprintf("repair %.16s", skill.Sum([]byte(gate.Faults(findings))))
 		err = c.once(ctx, []string{s.Name}, occasion, func(skills []syncd.Skill) (*proposal.Proposal, error) {
 			asked++
-			return c.engine.Repair(ctx, occasion, skills[0], findings)
+			return c.workflow.Repair(ctx, occasion, skills[0], findings)
 		})
 		if err != nil {
 			return err
@@ -131,7 +131,7 @@ func (c *cycle) answerOnce(ctx context.Context, name, occasion string, draft fun
 		p, err = &proposal.Proposal{Action: proposal.Skip, Skill: name, Occasion: occasion, Reason: err.Error()}, nil
 	}
 	if err == nil {
-		err = c.submit(ctx, d, p, gate.Evidence{Earlier: d.Proposals()})
+		err = c.submit(ctx, d, gate.Evidence{Earlier: d.Proposals()}, p)
 	}
 	return c.tolerate(ctx, name, err)
 }
@@ -146,7 +146,7 @@ func (c *cycle) mediate(ctx context.Context) error {
 	for _, d := range disputes {
 		occasion := fmt.Sprintf("%s%.16s %.16s", ours, d.Mine.Hash(), d.Theirs.Hash())
 		if live[occasion] = true; err == nil {
-			err = c.answerOnce(ctx, d.Skill, occasion, func() (*proposal.Proposal, error) { return c.engine.Mediate(ctx, occasion, d) })
+			err = c.answerOnce(ctx, d.Skill, occasion, func() (*proposal.Proposal, error) { return c.workflow.Mediate(ctx, occasion, d) })
 		}
 	}
 	if err != nil {

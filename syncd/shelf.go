@@ -14,6 +14,8 @@ import (
 // Shelf is the skills that a folder does not list. The engine fills it, and a mount reads it
 // without waiting for the engine. It outlasts an engine, as a mount does.
 type Shelf struct {
+	Pages func() map[string]string // of the wiki; optional
+
 	refresh func(dir string) // tells the mount; nil if there is none
 	owner   atomic.Pointer[shelfOwner]
 

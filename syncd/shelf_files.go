@@ -36,6 +36,14 @@ func (b *batch) shows(name string) bool {
 	return b.admits(name) && b.visible(name) != nil
 }
 
+// Wiki implements folder.Shelf.
+func (s *Shelf) Wiki() map[string]string {
+	if s.Pages == nil {
+		return nil
+	}
+	return s.Pages()
+}
+
 // Names implements folder.Shelf.
 func (s *Shelf) Names(ctx context.Context) ([]string, error) {
 	return ask(ctx, s, func(b *batch) ([]string, error) {

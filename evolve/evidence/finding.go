@@ -90,6 +90,7 @@ type Finding struct {
 	Time    time.Time `json:"time"`
 	Uses    []Use     `json:"uses,omitempty"`
 	Private bool      `json:"private,omitempty"` // its conversation has read a skill that no model may be sent
+	Trace   string    `json:"trace,omitempty"`   // its steps, for engines that read them
 	Summary           // zero if it was not worth a model's time
 }
 

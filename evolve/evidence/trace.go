@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"skillclaw/platform/secret"
 	"skillclaw/proxy/session"
 )
 
@@ -131,10 +132,13 @@ func (steps trace) lines(key, other int) (lines []string, size int) {
 	return lines, size
 }
 
+// detail has the lengths for lines, from most to least.
+var detail = [][2]int{{6000, 3000}, {3000, 600}, {1500, 150}, {1500, 0}}
+
 // pages returns the session in as much detail as fits one page. Only if its key steps alone don't fit are there more.
 func (steps trace) pages() (pages []string) {
 	var lines []string
-	for _, limits := range [][2]int{{6000, 3000}, {3000, 600}, {1500, 150}, {1500, 0}} {
+	for _, limits := range detail {
 		var size int
 		if lines, size = steps.lines(limits[0], limits[1]); size <= pageSize {
 			break
@@ -152,6 +156,19 @@ func (steps trace) pages() (pages []string) {
 		}
 	}
 	return append(pages, strings.Join(lines[start:], ""))
+}
+
+// Trace returns a session's steps in as much detail as fits a few pages of print, with no credentials.
+func Trace(f *session.File) string {
+	const longest = 15_000
+	var lines []string
+	for _, limits := range detail {
+		var size int
+		if lines, size = traceOf(f).lines(limits[0], limits[1]); size <= longest {
+			break
+		}
+	}
+	return session.Clip(secret.Redact(strings.Join(lines, "")), longest)
 }
 
 // trivial reports whether nothing could be learned: no failure, no word of correction, and no real work.

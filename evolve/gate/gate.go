@@ -26,7 +26,9 @@ func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(forma
 type Evidence struct {
 	Lessons []evidence.Item // all that its engine read
 	Latest  time.Time       // of any session on its subject
+	Seen    string          // the traces and patterns that its engine was shown too
 	Cases   []Case
+	Suite   Suite                // nil if the skill has none
 	Earlier []*proposal.Proposal // on the same subject
 }
 
@@ -60,26 +62,18 @@ func (g Gate) Judge(ctx context.Context, p *proposal.Proposal, e Evidence) error
 		if !g.NoVerifier {
 			stages = append(stages, stage{"verifier", g.verify})
 		}
-		if !g.Validated && len(e.Cases) > 0 {
+		if !g.Validated && len(e.Cases) > 0 && e.Suite == nil {
 			stages = append(stages, stage{"comparison", g.compare})
 		}
 	}
-	r, err := newReview(p, e)
-	if err != nil {
+	if e.Suite != nil && p.Action != proposal.Resolve {
+		stages = append(stages, stage{"suite", graded})
+	}
+	r, err := pass(ctx, p, e, stages...)
+	if err != nil || p.Status == proposal.Rejected {
 		return err
 	}
-	for _, s := range stages {
-		found, err := s.run(ctx, r)
-		if errors.As(err, new(Refusal)) || errors.Is(err, llm.ErrUnusable) {
-			p.Checks = append(p.Checks, proposal.Check{Stage: s.name, Detail: err.Error()})
-			p.Verdict = proposal.Verdict{Status: proposal.Rejected, Why: s.name + ": " + err.Error()}
-			return nil
-		} else if err != nil {
-			return err
-		}
-		p.Checks = append(p.Checks, proposal.Check{Stage: s.name, Passed: true, Detail: found})
-	}
-	if len(e.Cases) == 0 && p.Job == "" && (g.Validated || g.NoVerifier) {
+	if len(e.Cases) == 0 && p.Job == "" && (g.Validated || g.NoVerifier && e.Suite == nil) {
 		r.hold("there is no session to replay it on")
 	}
 	switch {
@@ -93,12 +87,38 @@ func (g Gate) Judge(ctx context.Context, p *proposal.Proposal, e Evidence) error
 	return nil
 }
 
+// pass takes a proposal through some stages, until one rejects it.
+func pass(ctx context.Context, p *proposal.Proposal, e Evidence, stages ...stage) (*review, error) {
+	r, err := newReview(p, e)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range stages {
+		found, err := s.run(ctx, r)
+		if errors.As(err, new(Refusal)) || errors.Is(err, llm.ErrUnusable) {
+			p.Checks = append(p.Checks, proposal.Check{Stage: s.name, Detail: err.Error()})
+			p.Verdict = proposal.Verdict{Status: proposal.Rejected, Why: s.name + ": " + err.Error()}
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		p.Checks = append(p.Checks, proposal.Check{Stage: s.name, Passed: true, Detail: found})
+	}
+	return r, nil
+}
+
+// Screen is the gate for a change that graded tasks will judge, outside the library. It rejects one that is unsound, harmful or has been tried.
+func Screen(p *proposal.Proposal, earlier []*proposal.Proposal) error {
+	_, err := pass(context.Background(), p, Evidence{Earlier: earlier}, structureStage, safetyStage, memoryStage)
+	return err
+}
+
 // Objection returns what an engine could mend in a draft before it is judged. It tells nothing of safety,
 // so that no engine learns to get around that.
 func Objection(p *proposal.Proposal, e Evidence) error {
 	r, err := newReview(p, e)
 	for _, s := range []stage{structureStage, groundingStage} {
-		if err == nil {
+		if err == nil && (s.name != groundingStage.name || p.Cited != nil || p.Occasion != "") {
 			_, err = s.run(context.Background(), r)
 		}
 	}

@@ -23,17 +23,21 @@ func grounding(_ context.Context, r *review) (string, error) {
 	}
 	known := r.before + r.taken + r.Skill + "\n"
 	// Whole files are read, since only they show which of the new lines are code.
+	var claimed []string
+	founded := known + tasks.String() + taught.String() + r.Seen
 	for _, path := range skill.Changed(r.Base, r.Files) {
 		text, err := r.Text(r.Files, path)
 		if err != nil {
 			return "", err
 		}
-		if r.Action == proposal.Merge && path != skill.Entrypoint {
-			continue
+		if founded += "\n" + path; runnable(r.Files.Get(path), text) { // it is new work, which a person reads
+			founded += "\n" + text
+		} else if r.Action != proposal.Merge || path == skill.Entrypoint {
+			claimed = append(claimed, evidence.Literals(text)...)
 		}
-		if missing := evidence.Unfounded(evidence.Literals(text), known+tasks.String()+taught.String()); len(missing) > 0 {
-			return "", refuse("neither the skill nor the lessons that it cites have %.100q", missing[:min(len(missing), 8)])
-		}
+	}
+	if missing := evidence.Unfounded(claimed, founded); len(missing) > 0 {
+		return "", refuse("neither the skill nor the lessons that it cites have %.100q", missing[:min(len(missing), 8)])
 	}
 	added := strings.Join(r.added, "\n")
 	if own := evidence.Unfounded(homePath().FindAllString(added, -1), known); len(own) > 0 {

@@ -36,7 +36,7 @@ func safety(_ context.Context, r *review) (string, error) {
 			return "", err
 		case !f.Exists():
 			r.hold("it deletes %s", file)
-		case f.Exec || path.Ext(file) != ".md" || !merge.IsText([]byte(text)):
+		case runnable(f, text):
 			r.hold("it adds or changes %s, which may be run", file)
 		}
 	}
@@ -49,6 +49,10 @@ func safety(_ context.Context, r *review) (string, error) {
 	}
 	err := errors.Join(r.holdLosses(), r.holdSettings())
 	return strings.Join(r.holds, "; "), err
+}
+
+func runnable(f skill.File, text string) bool {
+	return f.Exec || path.Ext(f.Path) != ".md" || !merge.IsText([]byte(text))
 }
 
 // holdLosses holds a change that drops or rewords a warning, and a merge that seems to lack a sentence.

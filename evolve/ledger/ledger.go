@@ -38,6 +38,7 @@ const (
 	failuresDir = "evolve/failures/"
 	alertsDir   = "evolve/alerts/"
 	leasesDir   = "evolve/leases/"
+	suitesDir   = "evolve/suites/"
 	tendedKey   = "evolve/tended"
 )
 
@@ -125,7 +126,7 @@ func (l Ledger) Sweep(ctx context.Context) error {
 	}
 	for _, o := range objects {
 		key := rootDir + o.Key
-		lasting := strings.Contains(key, "/"+proposalsDir) || slices.ContainsFunc([]string{leasesDir, openDir}, func(dir string) bool { return strings.HasPrefix(key, dir) })
+		lasting := strings.Contains(key, "/"+proposalsDir) || slices.ContainsFunc([]string{leasesDir, openDir, suitesDir}, func(dir string) bool { return strings.HasPrefix(key, dir) })
 		if lasting || time.Since(o.Modified) <= KeepFor {
 			continue
 		}

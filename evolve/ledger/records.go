@@ -99,6 +99,19 @@ func (l Ledger) Append(ctx context.Context, d *Dossier, p *proposal.Proposal) (*
 	return r, err
 }
 
+// AppendTo is Append for a proposal that does not rest on what its subject's dossier says.
+func (l Ledger) AppendTo(ctx context.Context, s Subject, p *proposal.Proposal) (*Record, error) {
+	for {
+		d, err := l.Dossier(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		if r, err := l.Append(ctx, d, p); !errors.Is(err, ErrOvertaken) {
+			return r, err
+		}
+	}
+}
+
 // Fetch brings a record's files. The error is skill.ErrNoBlob if they were purged or have expired.
 func (l Ledger) Fetch(ctx context.Context, r *Record) error {
 	for _, f := range r.Own() {

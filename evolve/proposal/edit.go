@@ -2,6 +2,7 @@ package proposal
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -30,21 +31,27 @@ func (p *Proposal) Apply(e Edit) error {
 	if err != nil {
 		return err
 	}
-	if strings.Contains(text, "\r\n") {
-		crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
-		e.Find, e.Replace = crlf.Replace(e.Find), crlf.Replace(e.Replace)
-	}
-	switch n := strings.Count(text, e.Find); {
-	case !merge.IsText([]byte(text)):
-		return fmt.Errorf("%q is not text", file)
-	case e.Find == "":
-		text = endLine(endLine(text) + e.Replace)
-	case n != 1:
-		return fmt.Errorf("%q has the passage %.200q %d times, not once", file, e.Find, n)
-	default:
-		text = strings.Replace(text, e.Find, e.Replace, 1)
+	if text, err = Replace(text, e.Find, e.Replace); err != nil {
+		return fmt.Errorf("%q %w", file, err)
 	}
 	return p.Write(file, text)
+}
+
+// Replace makes an Edit to a text, in its own line endings. The error reads on from the name of the file.
+func Replace(text, find, replace string) (string, error) {
+	if strings.Contains(text, "\r\n") {
+		crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
+		find, replace = crlf.Replace(find), crlf.Replace(replace)
+	}
+	switch n := strings.Count(text, find); {
+	case !merge.IsText([]byte(text)):
+		return "", errors.New("is not text")
+	case find == "":
+		return endLine(endLine(text) + replace), nil
+	case n != 1:
+		return "", fmt.Errorf("has the passage %.200q %d times, not once", find, n)
+	}
+	return strings.Replace(text, find, replace, 1), nil
 }
 
 func endLine(text string) string {

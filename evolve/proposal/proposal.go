@@ -8,7 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"skillclaw/evolve/evidence"
 	"skillclaw/fs/skill"
+	"skillclaw/platform/secret"
 	"skillclaw/syncd/merge"
 )
 
@@ -96,6 +98,23 @@ type Proposal struct {
 
 	Contents skill.Contents `json:"-"` // the files that the library may lack
 	Library  skill.Blobs    `json:"-"`
+}
+
+// Stamp gives a draft its ID and time, and makes its reason one short line.
+func (p *Proposal) Stamp(id string) {
+	const longestReason = 300
+	p.ID, p.Time = id, time.Now().UTC()
+	p.Reason = fmt.Sprintf("%.*s", longestReason, strings.Join(strings.Fields(secret.Redact(p.Reason)), " "))
+}
+
+// Cite says which lessons the proposal rests on.
+func (p *Proposal) Cite(lessons []evidence.Item) {
+	p.Cited, p.Sessions = nil, nil
+	for _, item := range lessons {
+		p.Cited, p.Sessions = append(p.Cited, item.ID), append(p.Sessions, item.From.Session)
+	}
+	slices.Sort(p.Sessions)
+	p.Sessions = slices.Compact(p.Sessions)
 }
 
 // Changes reports whether the proposal has a patch.

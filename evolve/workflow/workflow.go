@@ -71,14 +71,14 @@ func cite(p *proposal.Proposal, lessons []evidence.Item, numbers []int) error {
 	if len(numbers) == 0 {
 		return errors.New("it names no lesson")
 	}
+	var cited []evidence.Item
 	for _, n := range numbers {
 		if n < 1 || n > len(lessons) {
 			return fmt.Errorf("there is no lesson %d", n)
 		}
-		p.Cited, p.Sessions = append(p.Cited, lessons[n-1].ID), append(p.Sessions, lessons[n-1].From.Session)
+		cited = append(cited, lessons[n-1])
 	}
-	slices.Sort(p.Sessions)
-	p.Sessions = slices.Compact(p.Sessions)
+	p.Cite(cited)
 	return nil
 }
 

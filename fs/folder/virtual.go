@@ -19,6 +19,8 @@ type Shelf interface {
 	// Status and Index are the texts of .skillclaw/status and .skillclaw/index.md.
 	Status(ctx context.Context) ([]byte, error)
 	Index(ctx context.Context) ([]byte, error)
+	// Wiki returns the pages of .skillclaw/wiki, by their paths.
+	Wiki() map[string]string
 	// Names lists the skills that have a History.
 	Names(ctx context.Context) ([]string, error)
 	// History returns those versions of a skill that this machine has the files of, by number.

@@ -20,6 +20,7 @@ import (
 const (
 	reportDir  = ".skillclaw"
 	historyDir = "history"
+	wikiDir    = "wiki"
 	indexFile  = "index.md"
 	statusFile = "status"
 
@@ -35,7 +36,13 @@ func report(shelf folder.Shelf, names []string) (view, error) {
 	defer cancel()
 	switch {
 	case len(names) == 0:
-		return directory([]dirEntry{{historyDir, unix.S_IFDIR}, {indexFile, unix.S_IFREG}, {statusFile, unix.S_IFREG}}, started), nil
+		entries := []dirEntry{{historyDir, unix.S_IFDIR}, {indexFile, unix.S_IFREG}, {statusFile, unix.S_IFREG}}
+		if len(shelf.Wiki()) > 0 {
+			entries = append(entries, dirEntry{wikiDir, unix.S_IFDIR})
+		}
+		return directory(entries, started), nil
+	case names[0] == wikiDir:
+		return page(shelf.Wiki(), path.Join(names[1:]...))
 	case names[0] == statusFile:
 		return textFile(ctx, statusFile, shelf.Status)
 	case names[0] == indexFile:
@@ -55,6 +62,18 @@ func textFile(ctx context.Context, name string, read func(context.Context) ([]by
 		return view{}, unanswered(err)
 	}
 	return view{file: skill.File{Path: name, Hash: skill.Sum(text), Size: int64(len(text))}, text: text, time: time.Now()}, nil
+}
+
+// page returns what is at a path among some texts.
+func page(pages map[string]string, p string) (view, error) {
+	if text, ok := pages[p]; ok {
+		return textFile(context.Background(), path.Base(p), func(context.Context) ([]byte, error) { return []byte(text), nil })
+	}
+	var files []skill.File
+	for name := range pages {
+		files = append(files, skill.File{Path: name})
+	}
+	return within(folder.Shelved{Files: skill.NewTree(files), Time: started}, p, nil)
 }
 
 // historyEntries lists .skillclaw/history. As for report, no lock may be held.

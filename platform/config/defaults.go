@@ -38,7 +38,7 @@ func defaults(home string) Config {
 		Capture:    Capture{MaxQueueMB: 256},
 		Record:     Record{Enabled: true, Dir: filepath.Join(home, "records")},
 		PRM:        PRM{Provider: "openai", Temperature: 0.6},
-		Evolve:     Evolve{Mode: "auto", IntervalSeconds: 300, PublishMode: "direct", DailyTokens: 2_000_000, Concurrency: 4, TimeoutSeconds: 300},
+		Evolve:     Evolve{Mode: "auto", IntervalSeconds: 300, PublishMode: "direct", DailyTokens: 2_000_000, Concurrency: 4, TimeoutSeconds: 300, Engine: "workflow", AgentTimeoutSeconds: 600},
 		Validation: Validation{
 			Mode:                "replay",
 			IdleAfterSeconds:    300,

@@ -200,6 +200,12 @@ type Evolve struct {
 	ServerURL       string `yaml:"server_url"`
 	ServerToken     Secret `yaml:"server_token"`
 	ProxyReloadURL  string `yaml:"proxy_reload_url"`
+
+	Engine              string `yaml:"engine" oneof:"workflow agent wiki"`
+	OpenClawBin         string `yaml:"openclaw_bin"`
+	AgentTimeoutSeconds int    `yaml:"agent_timeout_seconds" min:"1" max:"86400"`
+	SuiteAgent          string `yaml:"suite_agent" oneof:"hermes claude codex copilot opencode"`
+	SuiteModel          string `yaml:"suite_model"`
 }
 
 // Validation says when this machine replays the group's candidate skills.

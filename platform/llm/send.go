@@ -2,12 +2,14 @@ package llm
 
 import (
 	"context"
-	"strings"
+	"encoding/json"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/param"
 	api "github.com/openai/openai-go/v3/responses"
 	"github.com/openai/openai-go/v3/shared"
+	"github.com/tidwall/gjson"
 )
 
 // request is a Question on its way.
@@ -16,6 +18,9 @@ type request struct {
 	repairs []repair
 	schema  map[string]any // of the answer; nil for prose
 	dropped int32          // of the optional parameters
+
+	tools   []Tool
+	history []json.RawMessage // of a Chat, in the server's protocol
 }
 
 // What a request may leave out. Reasoning models refuse a temperature and the old name of the limit, and many servers a schema.
@@ -46,6 +51,9 @@ func (r request) size() int {
 	for _, t := range r.turns() {
 		size += len(t.Content)
 	}
+	for _, said := range r.history {
+		size += len(said)
+	}
 	return size
 }
 
@@ -54,6 +62,9 @@ type reply struct {
 	cut    bool // at the limit on its length
 	tokens int  // both ways; 0 if the server does not say
 	status int  // of a refusal
+
+	calls []toolCall
+	said  []json.RawMessage // as it came, since models that reason want their thoughts and signatures back
 }
 
 var senders = map[string]func(context.Context, *Client, request, option.RequestOption) (reply, error){
@@ -69,6 +80,12 @@ func sendChat(ctx context.Context, c *Client, r request, opt option.RequestOptio
 		}
 		params.Messages = append(params.Messages, message)
 	}
+	for _, said := range r.history {
+		params.Messages = append(params.Messages, param.Override[openai.ChatCompletionMessageParamUnion](said))
+	}
+	for _, t := range r.tools {
+		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(shared.FunctionDefinitionParam{Name: t.name, Description: openai.String(t.purpose), Parameters: t.schema}))
+	}
 	if r.dropped < tuning {
 		params.MaxTokens, params.Temperature = openai.Int(int64(c.opts.MaxTokens)), openai.Float(c.opts.Temperature)
 	}
@@ -82,13 +99,29 @@ func sendChat(ctx context.Context, c *Client, r request, opt option.RequestOptio
 	if err != nil || len(res.Choices) == 0 {
 		return reply{}, err
 	}
-	return reply{text: res.Choices[0].Message.Content, cut: res.Choices[0].FinishReason == "length", tokens: int(res.Usage.PromptTokens + res.Usage.CompletionTokens)}, nil
+	message := res.Choices[0].Message
+	out := reply{text: message.Content, cut: res.Choices[0].FinishReason == "length", tokens: int(res.Usage.PromptTokens + res.Usage.CompletionTokens)}
+	out.said = []json.RawMessage{[]byte(message.RawJSON())}
+	for _, call := range message.ToolCalls {
+		out.calls = append(out.calls, toolCall{id: call.ID, name: call.Function.Name, arguments: call.Function.Arguments})
+	}
+	return out, nil
 }
 
 func sendResponses(ctx context.Context, c *Client, r request, opt option.RequestOption) (reply, error) {
 	params := api.ResponseNewParams{Model: c.provider.Model, Instructions: openai.String(r.Instructions), Store: openai.Bool(false)}
 	for _, t := range r.turns() {
 		params.Input.OfInputItemList = append(params.Input.OfInputItemList, api.ResponseInputItemParamOfMessage(t.Content, api.EasyInputMessageRole(t.Role)))
+	}
+	for _, said := range r.history {
+		params.Input.OfInputItemList = append(params.Input.OfInputItemList, param.Override[api.ResponseInputItemUnionParam](said))
+	}
+	for _, t := range r.tools {
+		tool := api.FunctionToolParam{Name: t.name, Description: openai.String(t.purpose), Parameters: t.schema, Strict: openai.Bool(false)}
+		params.Tools = append(params.Tools, api.ToolUnionParam{OfFunction: &tool})
+	}
+	if r.tools != nil && r.dropped < andSchema { // nothing is stored, so reasoning can only be sent back in this form
+		params.Include = []api.ResponseIncludable{api.ResponseIncludableReasoningEncryptedContent}
 	}
 	if r.dropped < tuning {
 		params.MaxOutputTokens, params.Temperature = openai.Int(int64(c.opts.MaxTokens)), openai.Float(c.opts.Temperature)
@@ -101,7 +134,14 @@ func sendResponses(ctx context.Context, c *Client, r request, opt option.Request
 	if err != nil {
 		return reply{}, err
 	}
-	return reply{text: res.OutputText(), cut: res.Status == api.ResponseStatusIncomplete, tokens: int(res.Usage.InputTokens + res.Usage.OutputTokens)}, nil
+	out := reply{text: res.OutputText(), cut: res.Status == api.ResponseStatusIncomplete, tokens: int(res.Usage.InputTokens + res.Usage.OutputTokens)}
+	for _, item := range res.Output {
+		if out.said = append(out.said, []byte(item.RawJSON())); item.Type == "function_call" {
+			call := item.AsFunctionCall()
+			out.calls = append(out.calls, toolCall{id: call.CallID, name: call.Name, arguments: call.Arguments})
+		}
+	}
+	return out, nil
 }
 
 // leastLimit is a length of reply that every Messages server takes. The protocol requires one.
@@ -112,15 +152,25 @@ func sendMessages(ctx context.Context, c *Client, r request, opt option.RequestO
 	params := struct {
 		Model       string   `json:"model"`
 		System      string   `json:"system"`
-		Messages    []turn   `json:"messages"`
+		Messages    []any    `json:"messages"`
+		Tools       []object `json:"tools,omitempty"`
 		MaxTokens   int      `json:"max_tokens"`
 		Temperature *float64 `json:"temperature,omitempty"`
-	}{c.provider.Model, r.Instructions, r.turns(), c.opts.MaxTokens, &c.opts.Temperature}
+	}{Model: c.provider.Model, System: r.Instructions, MaxTokens: c.opts.MaxTokens, Temperature: &c.opts.Temperature}
+	for _, t := range r.turns() {
+		params.Messages = append(params.Messages, t)
+	}
+	for _, said := range r.history {
+		params.Messages = append(params.Messages, said)
+	}
+	for _, t := range r.tools {
+		params.Tools = append(params.Tools, object{"name": t.name, "description": t.purpose, "input_schema": t.schema})
+	}
 	if r.dropped >= tuning {
 		params.MaxTokens, params.Temperature = min(params.MaxTokens, leastLimit), nil
 	}
 	var res struct {
-		Content []struct{ Text string }
+		Content json.RawMessage
 		Stop    string `json:"stop_reason"`
 		Usage   struct {
 			Input  int `json:"input_tokens"`
@@ -129,9 +179,11 @@ func sendMessages(ctx context.Context, c *Client, r request, opt option.RequestO
 	}
 	client := openai.Client{Options: c.sdk}
 	err := client.Post(ctx, "messages", params, &res, opt)
-	var text strings.Builder
-	for _, block := range res.Content {
-		text.WriteString(block.Text)
+	out := reply{cut: res.Stop == "max_tokens", tokens: res.Usage.Input + res.Usage.Output, said: []json.RawMessage{raw(object{"role": "assistant", "content": res.Content})}}
+	for _, block := range gjson.ParseBytes(res.Content).Array() {
+		if out.text += block.Get("text").Str; block.Get("type").Str == "tool_use" {
+			out.calls = append(out.calls, toolCall{id: block.Get("id").Str, name: block.Get("name").Str, arguments: block.Get("input").Raw})
+		}
 	}
-	return reply{text: text.String(), cut: res.Stop == "max_tokens", tokens: res.Usage.Input + res.Usage.Output}, err
+	return out, err
 }

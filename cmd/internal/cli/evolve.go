@@ -24,7 +24,7 @@ func evolveCommand() *cobra.Command {
 		Use: "evolve COMMAND", Short: "Improve skills from sessions, and decide the changes that wait for a person", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(evolveRunCommand(), decideCommand(true), decideCommand(false), promptsCommand(),
+	cmd.AddCommand(evolveRunCommand(), decideCommand(true), decideCommand(false), promptsCommand(), wikiCommand(),
 		showing(&cobra.Command{Use: "status", Short: "Show what waits, what was decided lately, and today's cost", Args: takes(0, 0)},
 			stores, daemon.EvolveStatus, noInput, printEvolution),
 		showing(&cobra.Command{Use: "review [ID]", Short: "Show the changes that wait for a decision, or one, with their diffs", Args: takes(0, 1)},

@@ -132,7 +132,10 @@ func (d *Daemon) handlers() control.Server {
 	Unused.Handle(s, func(ctx context.Context, _ none) ([]syncd.Unused, error) { return engine().Unused(ctx) })
 	Pushable.Handle(s, func(ctx context.Context, _ none) ([]string, error) { return engine().Pushable(ctx) })
 	act(s, Push, func(ctx context.Context, names []string) error { return engine().Push(ctx, names) })
-	act(s, Sync, func(ctx context.Context, _ none) error { return engine().Sync(ctx) })
+	act(s, Sync, func(ctx context.Context, _ none) error {
+		defer d.refreshWiki(ctx)
+		return engine().Sync(ctx)
+	})
 	act(s, Settle, func(ctx context.Context, _ none) error { return d.Settle(ctx) })
 	Purge.Handle(s, func(ctx context.Context, v Versions) (syncd.Purged, error) {
 		return engine().Purge(ctx, v.Skill, v.Numbers)

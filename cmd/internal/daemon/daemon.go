@@ -68,6 +68,7 @@ type Daemon struct {
 	searcher *searcher
 	models   *models
 	evolver  *evolver
+	wiki     wikiCopy
 
 	starting    sync.Mutex // guards the next three
 	proxy       *listening // nil until a start
@@ -135,7 +136,7 @@ func Open(opts Options) (_ *Daemon, err error) {
 	d.releaseErr = d.releaseAgents()
 	d.notifier = newNotifier(d.log)
 	d.models, d.evolver = &models{home: opts.Home, budget: worker.Budget(opts.Home), open: map[string]openModel{}}, newEvolver()
-	d.helper = mount.NewHelper(d.log)
+	d.helper, d.wiki.looked = mount.NewHelper(d.log), make(chan struct{}, 1)
 	d.setFolders(nil)
 	d.quitting, d.quit = context.WithCancelCause(context.Background())
 	d.server = d.handlers()
@@ -226,6 +227,7 @@ func (d *Daemon) Serve(ctx context.Context, ready func()) error {
 	tasks.Go(func() { d.tend(d.quitting) })
 	tasks.Go(func() { d.foldDaily(d.quitting) })
 	tasks.Go(func() { d.keepIndexed(d.quitting) })
+	tasks.Go(func() { d.keepWiki(d.quitting) })
 	tasks.Go(func() { d.onceStarted(d.evolveForever) })
 	tasks.Go(func() { d.onceStarted(d.validateForever) })
 	ready()

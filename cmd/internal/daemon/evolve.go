@@ -68,6 +68,9 @@ func (d *Daemon) handleEvolve(s control.Server) {
 	EvolveDecide.Handle(s, d.decide)
 	EvolveSplit.Handle(s, d.split)
 	act(s, ScoreTurns, d.score)
+	ReadWiki.Handle(s, d.readWiki)
+	act(s, ForgetPage, d.forgetPage)
+	act(s, AttachSuite, d.attachSuite)
 	Validate.Handle(s, d.validateNow)
 	ValidationStatus.Handle(s, d.validationStatus)
 }
@@ -183,6 +186,7 @@ func (d *Daemon) decide(ctx context.Context, in Decision) (evolve.Shown, error) 
 		v.Status = proposal.Accepted
 	}
 	defer d.survey(ctx, s)
+	defer d.refreshWiki(ctx)
 	return evolve.Open(s).Decide(ctx, found[0].ID, v)
 }
 

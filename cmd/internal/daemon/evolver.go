@@ -129,10 +129,13 @@ func (d *Daemon) cycle(ctx context.Context, cfg *config.Config, s syncd.Space, r
 	if errors.Is(err, llm.ErrNoProvider) {
 		return report, err
 	}
+	var w evolve.Worker
+	if err == nil {
+		w, err = worker.New(d.opts.Home, cfg, model, worker.Rooms{}, d.setup.Load().options.Device, d.log)
+	}
 	if err != nil {
 		report.Stopped, report.HadError = err.Error(), true
 	} else {
-		w := worker.New(cfg.Evolve, model, d.setup.Load().options.Device, d.log)
 		w.Progress = func(text string) { d.evolver.progress.Store(text) }
 		err = d.evolver.cycling.take(ctx, func() error {
 			defer d.evolver.progress.Store("")
@@ -145,6 +148,7 @@ func (d *Daemon) cycle(ctx context.Context, cfg *config.Config, s syncd.Space, r
 	}
 	if report.Busy() {
 		worker.Log(d.log, report)
+		d.refreshWiki(ctx)
 	}
 	d.evolver.mu.Lock()
 	if delete(d.evolver.stopped, s.ID); report.HadError {

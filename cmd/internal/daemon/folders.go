@@ -147,7 +147,7 @@ func (d *Daemon) pastOf(path string, created bool) syncd.Past {
 
 // open takes a folder and mounts over it if it can. Others among the targets may be the same folder.
 func (d *Daemon) open(t Target, targets []Target) (created bool, err error) {
-	f := &served{shelf: &syncd.Shelf{}, profile: filepath.Base(filepath.Dir(filepath.Dir(t.Path))) == "profiles" && t.Agent != ""}
+	f := &served{shelf: &syncd.Shelf{Pages: d.wiki.show}, profile: filepath.Base(filepath.Dir(filepath.Dir(t.Path))) == "profiles" && t.Agent != ""}
 	for _, other := range append([]Target{t}, targets...) {
 		agent, err := agents.Named(other.Agent)
 		if err != nil {
@@ -189,6 +189,7 @@ func (d *Daemon) open(t Target, targets []Target) (created bool, err error) {
 	}
 	if f.mount != nil {
 		f.shelf.Mount(f.mount.Refresh)
+		d.wiki.show() // so that it is fetched before anyone looks
 	}
 	d.log.Info("serving", "folder", t.Path, "mode", f.mode(), "note", f.note)
 	return created, nil

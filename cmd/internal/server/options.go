@@ -23,14 +23,15 @@ import (
 type options struct {
 	flags *pflag.FlagSet
 
-	once, mock, useConfig, verbose  bool
-	envFile, mockRoot, engine, host string
-	apiType, historyLog             string
-	port                            uint16
-	interval, maxTokens             uint
-	temperature, minScore           float64
-	verifier, noVerifier            bool
-	thresholds                      validation.Thresholds
+	once, mock, useConfig, verbose bool
+	envFile, mockRoot, host        string
+	apiType, historyLog            string
+	port                           uint16
+	interval, maxTokens            uint
+	temperature, minScore          float64
+	verifier, noVerifier           bool
+	thresholds                     validation.Thresholds
+	agent                          agentOptions
 
 	home   string
 	config config.Config
@@ -66,6 +67,11 @@ var storeSources = []source{
 }
 
 var workSources = []source{
+	{"engine", "EVOLVE_ENGINE", "evolve.engine", "what proposes changes: workflow (the default), agent or wiki"},
+	{"openclaw-bin", "AGENT_EVOLVE_OPENCLAW_BIN", "evolve.openclaw_bin", "have this OpenClaw do the agent's work, in place of the built-in one"},
+	{"agent-timeout", "AGENT_EVOLVE_TIMEOUT", "evolve.agent_timeout_seconds", "seconds for each run of the agent (default 600)"},
+	{"suite-agent", "EVOLVE_SUITE_AGENT", "evolve.suite_agent", "run skills' task suites with hermes, claude, codex, copilot or opencode"},
+	{"suite-model", "EVOLVE_SUITE_MODEL", "evolve.suite_model", "that agent's model, if not its own default"},
 	{"model", "EVOLVE_MODEL", "evolve.llm.model_id", "the model's name"},
 	{"publish-mode", "EVOLVE_PUBLISH_MODE", "evolve.publish_mode", "direct, or validated: members try a change first"},
 	{"daily-tokens", "EVOLVE_DAILY_TOKENS", "evolve.daily_tokens", "what this server may spend in a day; 0 is no limit (default 2000000)"},
@@ -79,11 +85,12 @@ var workSources = []source{
 
 // ownVariables has the variable of each flag that no key stands for.
 var ownVariables = map[string]string{
-	"engine": "EVOLVE_ENGINE", "host": "EVOLVE_HOST", "interval": "EVOLVE_INTERVAL", "history-log": "EVOLVE_HISTORY_LOG",
+	"host": "EVOLVE_HOST", "interval": "EVOLVE_INTERVAL", "history-log": "EVOLVE_HISTORY_LOG",
 	"llm-api-type": "EVOLVE_LLM_API_TYPE", "llm-max-tokens": "EVOLVE_LLM_MAX_TOKENS", "llm-temperature": "EVOLVE_LLM_TEMPERATURE",
 	"skill-verifier": "EVOLVE_USE_SKILL_VERIFIER", "skill-verifier-min-score": "EVOLVE_SKILL_VERIFIER_MIN_SCORE",
 	"validation-required-results": "EVOLVE_VALIDATION_REQUIRED_RESULTS", "validation-required-approvals": "EVOLVE_VALIDATION_REQUIRED_APPROVALS",
 	"validation-min-mean-score": "EVOLVE_VALIDATION_MIN_MEAN_SCORE", "validation-max-rejections": "EVOLVE_VALIDATION_MAX_REJECTIONS",
+	"fresh": "AGENT_EVOLVE_FRESH", "openclaw-home": "AGENT_EVOLVE_OPENCLAW_HOME", "workspace-root": "AGENT_EVOLVE_WORKSPACE_ROOT", "agents-md": "AGENT_EVOLVE_AGENTS_MD",
 }
 
 func newOptions(f *pflag.FlagSet) *options {
@@ -94,7 +101,7 @@ func newOptions(f *pflag.FlagSet) *options {
 	f.BoolVar(&o.mock, "mock", false, "run one cycle on the directory --mock-root")
 	f.StringVar(&o.mockRoot, "mock-root", "mock", "the store's `DIR` for --mock")
 	f.BoolVarP(&o.verbose, "verbose", "v", false, "log each call to the model")
-	f.StringVar(&o.engine, "engine", "workflow", "what proposes changes")
+	o.agent.define(f)
 	f.Uint16Var(&o.port, "port", 0, "serve /trigger, /status, /health and /metrics on `PORT`; 0 takes any that is free")
 	f.StringVar(&o.host, "host", "", "listen on `ADDRESS`; any but loopback needs a token, which makes all of them the default")
 	f.UintVar(&o.interval, "interval", 600, "`SECONDS` between cycles")
@@ -117,15 +124,6 @@ func newOptions(f *pflag.FlagSet) *options {
 			f.String(s.flag, "", fmt.Sprintf("%s [%s]", s.usage, strings.Fields(s.variables)[0]))
 		}
 	}
-	// The Python server takes these with any engine, and only its agent engine reads them.
-	for _, name := range []string{"openclaw-bin", "openclaw-home", "agent-timeout", "workspace-root", "agents-md"} {
-		f.String(name, "", "")
-		f.Lookup(name).Hidden = true
-	}
-	for _, name := range []string{"fresh", "no-fresh"} {
-		f.Bool(name, false, "")
-		f.Lookup(name).Hidden = true
-	}
 	return o
 }
 
@@ -140,9 +138,12 @@ func (o *options) resolve(log *slog.Logger) (err error) {
 	if err := envfile.Load(envFile); err != nil {
 		return err
 	}
+	if err := o.preferAgentVariables(); err != nil {
+		return err
+	}
 	for flag, variable := range ownVariables {
 		value := strings.TrimSpace(os.Getenv(variable))
-		if word, ok := map[string]string{"yes": "1", "on": "1", "no": "0", "off": "0"}[strings.ToLower(value)]; ok && flag == "skill-verifier" {
+		if word, ok := map[string]string{"yes": "1", "on": "1", "no": "0", "off": "0"}[strings.ToLower(value)]; ok && o.flags.Lookup(flag).Value.Type() == "bool" {
 			value = word
 		}
 		if value != "" && !o.flags.Changed(flag) && o.flags.Set(flag, value) != nil {
@@ -150,8 +151,6 @@ func (o *options) resolve(log *slog.Logger) (err error) {
 		}
 	}
 	switch {
-	case !strings.EqualFold(o.engine, "workflow"):
-		return fmt.Errorf("there is no engine %q; this version has workflow", o.engine)
 	case o.interval == 0 || o.maxTokens == 0:
 		return errors.New("--interval and --llm-max-tokens must be at least 1")
 	case min(o.minScore, o.thresholds.MeanScore) < 0 || max(o.minScore, o.thresholds.MeanScore) > 1:
@@ -171,7 +170,7 @@ func (o *options) resolve(log *slog.Logger) (err error) {
 		return err
 	}
 	o.once = o.once || o.mock
-	return o.chooseModel()
+	return errors.Join(o.chooseModel(), o.agent.resolve(&o.config.Evolve))
 }
 
 // A givenSetting has the name of the flag or variable that gave it.

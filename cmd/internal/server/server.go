@@ -73,7 +73,10 @@ func open(o *options, log *slog.Logger, fail func(error)) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.worker = worker.New(o.config.Evolve, model, device, log)
+	if s.worker, err = worker.New(o.home, &o.config, model, o.agent.rooms(s.dir, o.config.Sharing.GroupID), device, log); err != nil {
+		return nil, err
+	}
+	s.worker.Agent.Method = o.agent.method
 	s.worker.Thresholds, s.worker.Gate.MinScore, s.worker.Gate.NoVerifier = o.thresholds, o.minScore, o.noVerifier || !o.verifier
 	host, _ := os.Hostname()
 	group.Upkeep.Member = &upkeep.Member{User: "evolve", Device: host, Role: "evolve", Version: build.Version()}
@@ -95,7 +98,7 @@ func open(o *options, log *slog.Logger, fail func(error)) (*server, error) {
 		ended <- err
 	}()
 	s.library, s.stop = engine.Spaces()[1], func() error { cancel(); return <-ended }
-	log.Info("evolving", "group", group.Label, "model", o.config.Evolve.LLM.ModelID, "publish_mode", o.config.Evolve.PublishMode, "state", s.dir)
+	log.Info("evolving", "group", group.Label, "engine", o.config.Evolve.Engine, "model", o.config.Evolve.LLM.ModelID, "publish_mode", o.config.Evolve.PublishMode, "state", s.dir)
 	return s, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"skillclaw/evolve/gate"
 	"skillclaw/evolve/prompt"
 	"skillclaw/evolve/validation"
+	"skillclaw/evolve/workflow"
 	"skillclaw/platform/config"
 	"skillclaw/platform/llm"
 )
@@ -49,11 +50,15 @@ func Model(home, section string, model config.LLM, router config.OpenRouter, opt
 }
 
 // New returns a worker with the default gate.
-func New(e config.Evolve, model prompt.Model, device string, log *slog.Logger) evolve.Worker {
-	return evolve.Worker{
-		Device: device, Log: log, Thresholds: validation.DefaultThresholds,
-		Gate: gate.Gate{Model: model, MinScore: MinScore, Validated: e.PublishMode == "validated"},
+func New(home string, cfg *config.Config, model prompt.Model, rooms Rooms, device string, log *slog.Logger) (w evolve.Worker, err error) {
+	w = evolve.Worker{
+		Device: device, Log: log, Engine: cfg.Evolve.Engine, Bench: bench(home, cfg), Thresholds: validation.DefaultThresholds,
+		Gate: gate.Gate{Model: model, MinScore: MinScore, Validated: cfg.Evolve.PublishMode == "validated"},
 	}
+	if w.Engine != workflow.Name {
+		w.Agent, err = Agent(cfg.Evolve, model, rooms)
+	}
+	return w, err
 }
 
 // Log writes the line with which every cycle ends.

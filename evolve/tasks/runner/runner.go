@@ -38,11 +38,12 @@ type Runner struct {
 
 // Job is one task, and the skills to do it with.
 type Job struct {
-	Prompt string
-	Files  map[string]string // the sandbox, by slash-separated relative path
-	Skills map[string]skill.Tree
-	Blobs  skill.Blobs
-	Hidden []string // absolute paths that hold the answers and the wiki
+	Prompt  string
+	Files   map[string]string          // the sandbox, by slash-separated relative path
+	Prepare func(sandbox string) error // optional; it adds to those
+	Skills  map[string]skill.Tree
+	Blobs   skill.Blobs
+	Hidden  []string // absolute paths that hold the answers and the wiki
 }
 
 // Result is what a run did. With an error, it holds as much as is known.
@@ -93,6 +94,11 @@ func (r Runner) Run(ctx context.Context, job Job, grade func(sandbox string) err
 	defer func() { err = errors.Join(err, remove()) }()
 	for name, text := range job.Files {
 		if err := put(sandbox, name, []byte(text), 0o644); err != nil {
+			return result, err
+		}
+	}
+	if job.Prepare != nil {
+		if err := job.Prepare(sandbox); err != nil {
 			return result, err
 		}
 	}

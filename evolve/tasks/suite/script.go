@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"skillclaw/evolve/tasks/suite/python"
+	"skillclaw/platform/process"
 )
 
 const scriptLimit = 60 * time.Second
@@ -30,11 +31,11 @@ func scriptOutput(ctx context.Context, sandbox, script string, limit time.Durati
 	if err != nil {
 		return "", "", err
 	}
-	home, err := os.MkdirTemp("", "skillclaw-grade-")
+	home, remove, err := process.Scratch()
 	if err != nil {
 		return "", "", err
 	}
-	defer os.RemoveAll(home)
+	defer func() { _ = remove() }() // the next Scratch tries again
 
 	running, stop := context.WithTimeout(ctx, limit)
 	defer stop()
@@ -73,10 +74,9 @@ func checkScript(sandbox, script string) error {
 
 // runScript fails only if the program could not be run: its exit code does not count.
 func runScript(ctx context.Context, argv []string, dir string, env []string, stdout, stderr io.Writer) error {
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, env, stdout, stderr
-	cmd.WaitDelay = time.Second // a child may hold the pipes open
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	if err := process.Run(ctx, cmd); !errors.As(err, new(*process.ExitError)) {
 		return err
 	}
 	return nil
