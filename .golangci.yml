@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [agents, bench, peer]
+  build-tags: [agents, bench, peer, wine]
 
 linters:
   default: standard

@@ -1,7 +1,7 @@
 TOOLS := $(CURDIR)/.tools
 export CGO_ENABLED ?= 0
 
-.PHONY: build test test-agents test-peer fuzz bench lint
+.PHONY: build test test-agents test-peer test-windows fuzz bench lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -16,6 +16,10 @@ test-agents:
 
 test-peer:
 	go test -tags peer -count 1 -v -timeout 10m ./test/peer
+
+test-windows:
+	test/windows/install.sh
+	go test -tags wine -count 1 -v -timeout 20m ./test/windows
 
 FUZZTIME ?= 2m
 fuzz:
@@ -36,6 +40,6 @@ $(GOLANGCI):
 
 lint: $(GOLANGCI)
 	set -e; for os in linux darwin windows; do \
-		GOOS=$$os go vet -tags agents,bench,peer ./...; \
+		GOOS=$$os go vet -tags agents,bench,peer,wine ./...; \
 		GOOS=$$os $(GOLANGCI) run; \
 	done

@@ -59,7 +59,7 @@ func (c *Cache) Erase(hashes []skill.Hash) error {
 	for _, hash := range hashes {
 		delete(c.staged, hash)
 		small[hash] = nil
-		if err := os.Remove(c.Stored.path(hash)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := durable.Retry(func() error { return os.Remove(c.Stored.path(hash)) }); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -136,7 +136,7 @@ func (c Contents) Blob(hash skill.Hash) (data []byte, err error) {
 }
 
 func (c Contents) large(hash skill.Hash) ([]byte, error) {
-	data, err := os.ReadFile(c.path(hash))
+	data, err := durable.ReadFile(c.path(hash))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, skill.ErrNoBlob

@@ -142,7 +142,7 @@ func (d *boltDatabase) Compact() error {
 	if err := errors.Join(guard(func() error { return bolt.Compact(compacted, d.db, transactionSize) }), compacted.Close()); err != nil {
 		return err
 	}
-	err = errors.Join(d.db.Close(), os.Rename(next, path), durable.SyncDir(filepath.Dir(path))) // Windows can't replace an open file
+	err = errors.Join(d.db.Close(), durable.Rename(next, path), durable.SyncDir(filepath.Dir(path))) // Windows can't replace an open file
 	reopened, openErr := openFile(path)
 	if openErr == nil {
 		d.db = reopened

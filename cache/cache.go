@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"skillclaw/fs/skill"
+	"skillclaw/platform/durable"
 )
 
 const format = 1
@@ -119,7 +120,7 @@ func Discard(dir string) (string, error) { return MoveAside(databasePath(dir)) }
 // MoveAside renames a closed database file that is corrupt, and returns where it went.
 func MoveAside(path string) (string, error) {
 	aside := path + asideMark + time.Now().UTC().Format("20060102T150405.000")
-	return aside, os.Rename(path, aside)
+	return aside, durable.Rename(path, aside)
 }
 
 // Flush makes every change since the last one durable, or none. After a failure they stay pending.

@@ -13,6 +13,9 @@ import (
 
 // examine brings one directory and the library into agreement, or says why it can't.
 func (b *batch) examine(dir string) {
+	if r := b.retries[dir]; r != nil && r.why == forMove && !r.at.IsZero() {
+		return // under its old name it would be taken for a skill that was removed
+	}
 	b.clear(dir)
 	name := b.names[dir]
 	en := b.entries.Get(name)
@@ -92,7 +95,11 @@ func (b *batch) take(name, dir string, snap folder.Snapshot) error {
 	for _, err := range snap.Skipped {
 		b.report(dir, dir, err)
 	}
-	en, tree := b.entries.Get(name), snap.Stamps.Tree()
+	en := b.entries.Get(name)
+	if snap.Modeless {
+		b.lendModes(name, dir, en, snap.Stamps)
+	}
+	tree := snap.Stamps.Tree()
 	if en != nil && en.Writing {
 		if len(snap.Unsaved) > 0 {
 			return folder.ErrChanged
@@ -179,6 +186,10 @@ func (b *batch) admit(c *candidate) (ready bool, err error) {
 	if !c.entry.shown() {
 		if err := b.identify(c); err != nil {
 			return false, err
+		}
+		if c.snap.Modeless { // only now is it known which skill this is
+			b.lendModes(c.name, c.dir, c.entry, c.snap.Stamps)
+			c.tree = c.snap.Stamps.Tree()
 		}
 	}
 	c.private = header.Private || b.withheld[c.name]

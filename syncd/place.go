@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"skillclaw/fs/folder"
 	"skillclaw/syncd/group"
@@ -32,7 +33,9 @@ func (b *batch) follow(name string) string {
 	}
 	if head := b.library.head(renamed); head.Live() && !en.Writing && (renamed != name || b.Categories() && head.Place != en.Place) {
 		before := *en
-		if err := b.relocate(name, renamed, head); err != nil {
+		if err := b.relocate(name, renamed, head); errors.Is(err, folder.ErrChanged) && b.awaitMove(en.Dir) {
+			return ""
+		} else if err != nil {
 			b.opts.Log.Warn("not moved", "skill", name, "folder", b.Path(), "error", err)
 		} else if b.again[name] = true; en.shown() {
 			b.leaveRemnant(name, &before)
@@ -45,6 +48,15 @@ func (b *batch) follow(name string) string {
 		return ""
 	}
 	return en.Dir
+}
+
+// awaitMove has a move tried again, for a while, that an open file has stopped.
+func (b *batch) awaitMove(dir string) bool {
+	if b.clear(dir); b.waited(dir, forMove) >= savePatience {
+		return false
+	}
+	b.later(dir, forMove)
+	return true
 }
 
 // move is where a skill is going in a folder.
@@ -62,9 +74,11 @@ func (b *batch) relocate(name, renamed string, head *group.Head) error {
 		dir = home
 	} else if home != dir {
 		var err error
-		if dir, err = b.vacancy(renamed, place); err != nil {
+		if dir, err = b.vacancy(renamed, place, en.Dir); err != nil {
 			return err
 		}
+	}
+	if en.shown() && dir != en.Dir {
 		if en.Received { // git must never see it
 			if err := b.Exclude(append(b.received(), dir)); err != nil {
 				return err
@@ -127,6 +141,7 @@ func (b *batch) recoverMoves() {
 
 // homes returns where a skill may go in this folder, best first.
 func (f *served) homes(name, place string) []string {
+	name, place = folder.Compose(name), folder.Compose(place)
 	if !f.Categories() {
 		return []string{name}
 	}
@@ -137,10 +152,24 @@ func (f *served) homes(name, place string) []string {
 	return slices.Compact(homes)
 }
 
-func (b *batch) vacancy(name, place string) (string, error) {
+// vacancy returns the best home that is free. own is where the skill is now, if anywhere.
+func (b *batch) vacancy(name, place, own string) (string, error) {
 	var first error
 	for _, dir := range b.homes(name, place) {
 		err := b.Vacant(name, dir)
+		var twin *folder.TwinError
+		for n := strings.Count(dir, "/"); n >= 0 && errors.As(err, &twin); n-- {
+			if twin.Path == dir && twin.Other == own { // only its letter case changes
+				return dir, nil
+			} else if twin.Path == dir {
+				break
+			}
+			// A category keeps the spelling that it has here.
+			if dir = twin.Other + dir[len(twin.Path):]; dir == own {
+				return dir, nil
+			}
+			err = b.Vacant(name, dir)
+		}
 		if err == nil && b.reserved(name, dir) {
 			err = fmt.Errorf("%s is in the way", dir)
 		}
@@ -200,7 +229,7 @@ func (b *batch) place(name string, head *group.Head, space *group.Space) {
 		b.blocked[name] = nil
 		return
 	}
-	dir, err := b.vacancy(name, head.Place)
+	dir, err := b.vacancy(name, head.Place, "")
 	switch {
 	case errors.Is(err, folder.ErrForeign):
 		b.blocked[name] = nil

@@ -30,6 +30,7 @@ type cause int
 const (
 	forSave cause = iota
 	forSeed
+	forMove
 	forDelete
 	forBriefDelete
 	forError
@@ -56,7 +57,7 @@ func (b *batch) later(dir string, why cause) {
 	waited := b.waited(dir, why)
 	var delay time.Duration
 	switch why {
-	case forSave:
+	case forSave, forMove:
 		delay = min(max(waited/4, folder.Quiet/2), 2*time.Second)
 	case forSeed:
 		delay = seedPatience - b.now.Sub(b.arrival)

@@ -259,6 +259,9 @@ func (f *served) gather(now time.Time) time.Time {
 			next.before(r.at)
 		} else {
 			f.changed[dir], r.at = true, time.Time{}
+			if r.why == forMove && f.names[dir] != "" {
+				f.stale[f.names[dir]] = true
+			}
 		}
 	}
 	return next.Time

@@ -32,7 +32,7 @@ func (e *Engine) Identify(ctx context.Context, file string, names []string, at t
 				continue
 			}
 			s.InFolder = true
-			relative, _ := filepath.Rel(root, file) // it is within
+			relative := cmp.Or(folder.Compose(strings.TrimLeft(file[len(root):], string(filepath.Separator))), ".")
 			// Unless the library has it, a skill in a folder that nobody is watching is of unknown origin.
 			s.Personal = e.servedAt(root) == nil && !strings.HasPrefix(relative, ".")
 			for dir := filepath.ToSlash(relative); dir != "."; dir = path.Dir(dir) {

@@ -63,7 +63,10 @@ func (f *Folder) Builtin(doc []byte) error {
 }
 
 // Bare reports whether removing the known files would leave nothing at dir.
-func (f *Folder) Bare(dir string, known Stamps) bool { return f.bare(dir, ".", known) }
+func (f *Folder) Bare(dir string, known Stamps) bool {
+	dir, err := f.locate(dir)
+	return err != nil || f.bare(dir, ".", known)
+}
 
 func (f *Folder) bare(dir, below string, known Stamps) bool {
 	entries, err := readDir(f.root, path.Join(dir, below))
@@ -71,7 +74,7 @@ func (f *Folder) bare(dir, below string, known Stamps) bool {
 		return below == "." && missing(err)
 	}
 	for _, e := range entries {
-		if name := path.Join(below, e.Name()); e.IsDir() && !f.bare(dir, name, known) || !e.IsDir() && !known.Has(name) {
+		if name := path.Join(below, e.Name()); e.IsDir() && !f.bare(dir, name, known) || !e.IsDir() && !known.Has(known.pathOf(name)) {
 			return false
 		}
 	}

@@ -18,13 +18,13 @@ func Synced(files map[string][]byte) map[string][]byte {
 		if dir, base := path.Dir(name), path.Base(name); base == gitIgnore {
 			patterns = append(patterns, parseIgnore(dir, files[name])...)
 		} else if slices.Contains(ignoredMarkers, base) {
-			marked[dir] = true
+			marked[Compose(dir)] = true
 		}
 	}
 	matcher := gitignore.NewMatcher(patterns)
 	synced := maps.Clone(files)
 	maps.DeleteFunc(synced, func(name string, _ []byte) bool {
-		elements := strings.Split(name, "/")
+		elements := strings.Split(Compose(name), "/")
 		for i, element := range elements {
 			if Ignored(element) || marked[path.Join(elements[:i+1]...)] || matcher.Match(elements[:i+1], i+1 < len(elements)) {
 				return true

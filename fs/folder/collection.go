@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -66,7 +65,7 @@ func (c *Collection) find(dir string, top bool, found *[]string) error {
 		case !top && path.Base(dir) != "skills" && slices.Contains(supportDirs, name):
 		case e.IsDir():
 			err = c.find(child, false, found)
-		case e.Type()&fs.ModeSymlink != 0 && c.isSkill(child):
+		case isLink(e.Type()) && c.isSkill(child):
 			*found = append(*found, child)
 		}
 		if err != nil {
@@ -117,6 +116,9 @@ func (c *Collection) Read(dir string) (Bundle, error) {
 	s := &scan{folder: &Folder{watcher: &watcher{}}, root: root, linked: root.Name(), blobs: b.Contents}
 	if err := s.walk(".", nil); err != nil {
 		return Bundle{}, err
+	}
+	if len(s.Unsaved) > 0 {
+		return Bundle{}, ErrChanged
 	}
 	for i := range s.found {
 		if err := s.read(&s.found[i]); err != nil {

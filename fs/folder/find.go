@@ -21,6 +21,14 @@ var supportDirs = []string{"assets", "references", "scripts", "templates"}
 // Find returns the directories that may be skills and that contain, are or lie under p.
 // It returns those that it could read along with any error.
 func (f *Folder) Find(p string) ([]string, error) {
+	dirs, err := f.find(p)
+	for i, dir := range dirs {
+		dirs[i] = Compose(dir)
+	}
+	return dirs, err
+}
+
+func (f *Folder) find(p string) ([]string, error) {
 	dir := "."
 	for name := range strings.SplitSeq(p, "/") {
 		if p == "." {
@@ -29,7 +37,7 @@ func (f *Folder) Find(p string) ([]string, error) {
 		if !f.mayHoldSkills(dir, name) {
 			return nil, nil
 		}
-		dir = path.Join(dir, name)
+		dir = path.Join(dir, f.spelled(dir, name))
 		info, err := f.root.Lstat(dir)
 		if err != nil {
 			return nil, unlessMissing(err)
@@ -42,7 +50,7 @@ func (f *Folder) Find(p string) ([]string, error) {
 }
 
 func (f *Folder) findUnder(dir string) ([]string, error) {
-	f.watcher.add(dir, "")
+	f.watcher.addHub(dir)
 	entries, err := readDir(f.root, dir)
 	errs := []error{unlessMissing(err)}
 	var dirs []string
@@ -68,7 +76,7 @@ func (f *Folder) mayHoldSkills(parent, name string) bool {
 // classify returns dir if it may be a skill, or else whether it is a category.
 func (f *Folder) classify(dir string, mode fs.FileMode) (found []string, category bool) {
 	switch {
-	case mode&fs.ModeSymlink != 0:
+	case isLink(mode):
 		return []string{dir}, false
 	case !mode.IsDir():
 		return nil, false
@@ -98,6 +106,17 @@ func (f *Folder) Vacant(name, dir string) error {
 	if f.bundled[name] || f.bundled[path.Base(dir)] {
 		return ErrForeign
 	}
+	onDisk, err := f.locate(dir)
+	if err == nil {
+		err = f.vacant(onDisk)
+	}
+	if err == nil {
+		err = f.promise(dir)
+	}
+	return err
+}
+
+func (f *Folder) vacant(dir string) error {
 	at := "."
 	for element := range strings.SplitSeq(dir, "/") {
 		if !f.mayHoldSkills(at, element) {
@@ -111,7 +130,7 @@ func (f *Folder) Vacant(name, dir string) error {
 		if err != nil {
 			return err
 		}
-		if info.Mode()&fs.ModeSymlink != 0 && at == dir {
+		if isLink(info.Mode()) && at == dir {
 			if _, err := f.resolveLink(at); errors.Is(err, ErrForeign) {
 				return err
 			}
@@ -141,6 +160,16 @@ func readDir(root *os.Root, dir string) ([]fs.DirEntry, error) {
 	entries, err := d.ReadDir(-1)
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return entries, err
+}
+
+// readNames is readDir without the cost of looking at each entry.
+func readNames(root *os.Root, dir string) ([]string, error) {
+	d, err := root.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	return d.Readdirnames(-1)
 }
 
 func missing(err error) bool {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -65,18 +66,24 @@ type Folder struct {
 	overlay Overlay
 	bundled map[string]bool
 	staged  atomic.Int64 // names temporary files
+
+	parent    fs.FileInfo // as it was at Open
+	spellings spellings
 }
 
 // Open takes the folder at a resolved path. It fails, naming the owner, if another daemon has it.
-func Open(path string, opts Options) (_ *Folder, err error) {
+func Open(path string, opts Options) (*Folder, error) { return open(path, opts, underneath) }
+
+func open(path string, opts Options, underneath func(*os.File) string) (_ *Folder, err error) {
 	f := &Folder{path: path, opts: opts}
+	f.spellings.reset()
 	defer func() {
 		if err != nil {
 			f.Close()
 			err = fmt.Errorf("%s: %w", path, err)
 		}
 	}()
-	if f.root, err = os.OpenRoot(path); err != nil {
+	if f.root, err = openRoot(path); err != nil {
 		return nil, err
 	}
 	if f.dir, err = f.root.Open("."); err != nil {
@@ -85,8 +92,11 @@ func Open(path string, opts Options) (_ *Folder, err error) {
 	if f.lock, err = lock(f.root); err != nil {
 		return nil, err
 	}
-	f.watcher = newWatcher(underneath(f.dir, path), opts.Changed)
-	f.watcher.add(".", "")
+	if f.parent, err = os.Stat(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	f.watcher = newWatcher(f.root, path, underneath(f.dir), opts.Changed)
+	f.watcher.addHub(".")
 	return f, nil
 }
 
@@ -137,7 +147,11 @@ func (f *Folder) Blind() error { return f.watcher.failure() }
 func (f *Folder) Displaced() bool {
 	if f.overlay != nil && f.overlay.Mounted() {
 		// Looking at the path would enter the mount. It can't be removed, but it moves with its parent.
-		now, err := os.Readlink(underneath(f.dir, f.path))
+		if f.watcher.base == "" {
+			now, err := os.Stat(filepath.Dir(f.path))
+			return errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(now, f.parent)
+		}
+		now, err := os.Readlink(f.watcher.base)
 		return err == nil && now != f.path
 	}
 	now, err := os.Stat(f.path)
@@ -150,6 +164,7 @@ func (f *Folder) Begin() (err error) {
 	if f.Displaced() {
 		return errors.New("the folder was removed or replaced")
 	}
+	f.spellings.reset()
 	if f.opts.Agent.Bundled != nil {
 		f.bundled, err = f.opts.Agent.Bundled(f.root.FS())
 	}

@@ -8,6 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"skillclaw/platform/durable"
 )
 
 // Exclude keeps these skill directories, and no others, out of git. It lists
@@ -86,7 +90,10 @@ var gitEscapes = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`,
 func patterns(prefix string, dirs []string) string {
 	var text strings.Builder
 	for _, dir := range dirs {
-		text.WriteString(gitEscapes.Replace(prefix+dir) + "\n")
+		// Git compares bytes, and the directory may be given either form at any time.
+		for _, form := range slices.Compact([]string{dir, norm.NFD.String(dir)}) {
+			text.WriteString(gitEscapes.Replace(prefix+form) + "\n")
+		}
 	}
 	return text.String()
 }
@@ -127,5 +134,5 @@ func (f *Folder) updateBlock(root *os.Root, name, lines string) error {
 	if err != nil {
 		return errors.Join(err, unlessMissing(root.Remove(temp)))
 	}
-	return root.Rename(temp, name)
+	return durable.Retry(func() error { return root.Rename(temp, name) })
 }

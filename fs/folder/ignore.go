@@ -18,18 +18,22 @@ const (
 
 var stagedName = regexp.MustCompile(`^\.skillclaw-\d+-\d+$`)
 
+// safeSave is what a Mac application writes before it replaces a file.
+var safeSave = regexp.MustCompile(`\.sb-[0-9a-f]{8}-\w{6}$`)
+
 // Names that are never synced and never disturbed, at any depth.
 var (
 	ignoredNames = []string{
 		".git", ".hg", ".svn", ".jj",
 		"node_modules", ".venv", "venv", "site-packages",
 		"__pycache__", ".cache", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".ipynb_checkpoints",
-		".env", ".envrc", ".direnv", ".idea", ".history",
-		".DS_Store", "Thumbs.db", "desktop.ini", "Icon\r",
+		".envrc", ".direnv", ".idea", ".history",
+		".DS_Store", "Icon\r", ".localized", ".AppleDouble", "__MACOSX", ".Spotlight-V100", ".fseventsd", ".Trashes", ".TemporaryItems",
+		"Thumbs.db", "thumbs.db", "ehthumbs.db", "desktop.ini", "Desktop.ini", "$RECYCLE.BIN",
 	}
 	ignoredPrefixes = []string{tempPrefix, ".#", "._", ".~lock.", "~$", ".goutputstream-", ".nfs", ".fuse_hidden"}
 	ignoredSuffixes = []string{
-		"~", ".bak", ".orig", ".rej", ".tmp", ".swx", ".kate-swp", ".crswap", "___jb_tmp___", "___jb_old___",
+		"~", ".bak", ".orig", ".rej", ".tmp", ".TMP", ".swx", ".kate-swp", ".crswap", "___jb_tmp___", "___jb_old___",
 		".pyc", ".pyo", ":Zone.Identifier",
 	}
 	ignoredPatterns = []string{".*.sw[a-p]", "#*#", "*.tmp.*"}
@@ -41,7 +45,8 @@ var (
 
 // Ignored reports whether a file or directory of this name is never synced.
 func Ignored(name string) bool {
-	return slices.Contains(ignoredNames, name) ||
+	return slices.Contains(ignoredNames, name) || strings.EqualFold(name, ".env") ||
+		strings.Contains(name, ".sb-") && safeSave.MatchString(name) ||
 		strings.HasPrefix(name, ".env.") && !slices.Contains(envExamples, name) ||
 		slices.ContainsFunc(ignoredPrefixes, func(p string) bool { return strings.HasPrefix(name, p) }) ||
 		slices.ContainsFunc(ignoredSuffixes, func(s string) bool { return strings.HasSuffix(name, s) }) ||
@@ -62,11 +67,11 @@ func (f *Folder) outside(name string) bool {
 func parseIgnore(dir string, text []byte) (patterns []gitignore.Pattern) {
 	var domain []string
 	if dir != "." {
-		domain = strings.Split(dir, "/")
+		domain = strings.Split(Compose(dir), "/")
 	}
 	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
 		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
-			patterns = append(patterns, gitignore.ParsePattern(line, domain))
+			patterns = append(patterns, gitignore.ParsePattern(Compose(line), domain))
 		}
 	}
 	return patterns

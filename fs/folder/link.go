@@ -12,8 +12,16 @@ import (
 
 // Within reports whether the clean, absolute path p is dir or lies under it.
 func Within(p, dir string) bool {
-	rest, ok := strings.CutPrefix(p, strings.TrimSuffix(dir, string(filepath.Separator)))
-	return ok && (rest == "" || rest[0] == filepath.Separator)
+	dir = strings.TrimSuffix(dir, string(filepath.Separator))
+	if len(p) < len(dir) || len(p) > len(dir) && p[len(dir)] != filepath.Separator {
+		return false
+	}
+	return p[:len(dir)] == dir || mayFoldCase && strings.EqualFold(p[:len(dir)], dir)
+}
+
+// isLink is also true of a junction, which is how folders are usually linked on Windows.
+func isLink(mode fs.FileMode) bool {
+	return mode&fs.ModeSymlink != 0 || mode.Type() == fs.ModeIrregular
 }
 
 // Resolve follows the links in an absolute path, as filepath.EvalSymlinks does,
@@ -30,7 +38,7 @@ func Resolve(p string, served []string) (string, error) {
 			at = next
 			continue
 		}
-		if info, err := os.Lstat(next); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+		if info, err := os.Lstat(next); err != nil || !isLink(info.Mode()) {
 			at = next
 			continue
 		}
@@ -76,7 +84,7 @@ func (f *Folder) resolveLink(dir string) (string, error) {
 // openSkill opens a skill's directory. linked is where it leads, if it is a link.
 func (f *Folder) openSkill(dir string) (root *os.Root, linked string, err error) {
 	info, err := f.root.Lstat(dir)
-	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+	if err == nil && isLink(info.Mode()) {
 		if linked, err = f.resolveLink(dir); err != nil {
 			return nil, "", err
 		}
@@ -91,7 +99,7 @@ func (f *Folder) openSkill(dir string) (root *os.Root, linked string, err error)
 	case err != nil:
 		return nil, "", err
 	case linked != "":
-		root, err = os.OpenRoot(linked)
+		root, err = openRoot(linked)
 	default:
 		root, err = f.root.OpenRoot(dir)
 	}

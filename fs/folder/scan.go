@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"skillclaw/fs/skill"
+	"skillclaw/platform/durable"
 )
 
 // Blobs holds the contents that a scan reads.
@@ -29,27 +31,38 @@ type Snapshot struct {
 	Unsaved  []string // files that are being written, which Stamps lacks
 	Moving   bool     // a file was added, renamed or deleted a moment ago
 	Linked   bool     // the directory is a link, and must not be written through
+	Modeless bool     // the system has no execute bits, so those in Stamps are only the known ones
 	Skipped  []error  // what is not shared although its owner may expect so
 }
 
-var errLink = errors.New("not shared: it is a link, and not to a shared file of this skill")
+var (
+	errLink   = errors.New("not shared: it is a link, and not to a shared file of this skill")
+	errShadow = errors.New("another folder here has this name with its accents decomposed, and is not synced; rename one")
+)
 
 // Scan reads the skill at dir into blobs, except for the files that match
 // their known stamps. A fault in one file is a *skill.FileError.
 func (f *Folder) Scan(dir string, known Stamps, blobs Blobs) (Snapshot, error) {
+	dir, err := f.locate(dir)
+	if err != nil {
+		return Snapshot{}, ErrAbsent
+	}
 	root, linked, err := f.openSkill(dir)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	defer root.Close()
-	if f.bundled[path.Base(dir)] {
+	if f.bundled[Compose(path.Base(dir))] {
 		return Snapshot{}, ErrForeign
 	}
 	if dir == BuiltinName && isBuiltin(root, ".") {
 		return Snapshot{}, ErrNoEntrypoint
 	}
 	s := &scan{folder: f, root: root, dir: dir, linked: linked, known: known, blobs: blobs}
-	s.Linked, s.Identity = linked != "", identityOf(root)
+	s.Linked, s.Identity, s.Modeless = linked != "", identityOf(root), runtime.GOOS == "windows"
+	if f.shadowed(dir) {
+		s.Skipped = append(s.Skipped, errShadow)
+	}
 	if err := s.walk(".", nil); err != nil {
 		return Snapshot{}, err
 	}
@@ -106,7 +119,7 @@ func (s *scan) walk(dir string, patterns []gitignore.Pattern) error {
 	for _, e := range entries {
 		name := path.Join(dir, e.Name())
 		entrypoint := dir == "." && isEntrypoint(e)
-		if Ignored(e.Name()) || len(patterns) > 0 && gitignore.NewMatcher(patterns).Match(strings.Split(name, "/"), e.IsDir()) {
+		if Ignored(e.Name()) || len(patterns) > 0 && gitignore.NewMatcher(patterns).Match(strings.Split(Compose(name), "/"), e.IsDir()) {
 			if entrypoint {
 				return &skill.FileError{Path: name, Err: errors.New("the skill's .gitignore names it, so the skill is not synced")}
 			}
@@ -146,7 +159,7 @@ func (s *scan) addPatterns(dir string, entries []fs.DirEntry, patterns []gitigno
 		return nil, s.fault(name, err)
 	}
 	var text []byte
-	if known := s.known.get(name); known.Stat == statOf(info) {
+	if known := s.known.get(s.known.pathOf(name)); known.Stat == statOf(info) {
 		text, err = s.blobs.Blob(known.Hash)
 	} else {
 		text, err = s.root.ReadFile(name)
@@ -155,17 +168,24 @@ func (s *scan) addPatterns(dir string, entries []fs.DirEntry, patterns []gitigno
 }
 
 func (s *scan) list(name string, entrypoint bool) error {
+	stamp := Stamp{File: skill.File{Path: s.known.pathOf(name)}}
+	if entrypoint {
+		stamp.Path = skill.Entrypoint
+	}
+	if stamp.Path != name {
+		stamp.Saved = name
+	}
 	info, err := s.root.Lstat(name) // not DirEntry.Info, which may go by path and so through the mount
-	if err != nil {
+	if durable.Busy(err) {
+		s.Unsaved = append(s.Unsaved, stamp.Path)
+		return nil
+	} else if err != nil {
 		return s.fault(name, err)
 	}
-	stamp := Stamp{File: skill.File{Path: name}, Stat: statOf(info)}
-	if entrypoint && name != skill.Entrypoint {
-		stamp.Path, stamp.Saved = skill.Entrypoint, name
-	}
+	stamp.Stat = statOf(info)
 	stamp.Exec = executable(info, s.known.get(stamp.Path).Exec)
 	switch {
-	case info.Mode()&fs.ModeSymlink != 0:
+	case isLink(info.Mode()):
 		s.links = append(s.links, stamp)
 	case entrypoint && !info.Mode().IsRegular():
 		return &skill.FileError{Path: name, Err: errors.New("not an ordinary file")}
@@ -185,7 +205,9 @@ func (s *scan) fault(name string, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case missing(err):
+	case runtime.GOOS == "windows" && name != "." && skill.CheckPath(name) != nil: // as the nul that Git Bash can make
+		err = skill.CheckPath(name)
+	case missing(err) || durable.Busy(err):
 		return ErrChanged
 	}
 	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) && !filepath.IsAbs(pathErr.Path) {
@@ -260,7 +282,7 @@ func (s *scan) addLinks() error {
 		if err != nil {
 			return s.fault(link.name(), err)
 		}
-		name := path.Join(path.Dir(link.Path), filepath.ToSlash(target))
+		name := files.pathOf(path.Join(path.Dir(link.Path), filepath.ToSlash(target)))
 		source := files.get(name)
 		switch {
 		case slices.Contains(s.Unsaved, name):

@@ -21,3 +21,12 @@ func identityOf(root *os.Root) Identity {
 }
 
 func lockOwner(*os.File) string { return anotherDaemon }
+
+// HasWriter can't tell on macOS, so a save is known by quiet alone.
+func HasWriter(*os.File) bool { return false }
+
+func place(root *os.Root, from, to string) error { return placeByCheck(root, from, to) }
+
+func swap(root *os.Root, temp, name string, _ func(string) bool) error {
+	return root.Rename(temp, name)
+}

@@ -36,7 +36,7 @@ func identityOf(root *os.Root) Identity {
 }
 
 // underneath returns a path to dir that a mount over it does not cover.
-func underneath(dir *os.File, _ string) string { return fmt.Sprintf("/proc/self/fd/%d", dir.Fd()) }
+func underneath(dir *os.File) string { return fmt.Sprintf("/proc/self/fd/%d", dir.Fd()) }
 
 // HasWriter reports whether any process has the file open for writing: the kernel then refuses a read lease.
 func HasWriter(file *os.File) (busy bool) {

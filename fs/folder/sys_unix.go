@@ -33,3 +33,10 @@ func syncOne(root *os.Root, name string) error {
 	}
 	return errors.Join(file.Sync(), file.Close())
 }
+
+func openRoot(path string) (*os.Root, error) { return os.OpenRoot(path) }
+
+// inUse reports whether replacing the file must wait.
+func inUse(file *os.File) bool { return HasWriter(file) }
+
+func watchTree(string, *watcher) (io.Closer, error) { return nil, errors.ErrUnsupported }

@@ -3,7 +3,9 @@ package folder
 import (
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -16,10 +18,15 @@ import (
 )
 
 // watcher gathers the paths that change in the directories that scans have visited.
+// Linux watches each of them. Windows watches the whole tree, and polls what is linked from it. macOS polls
+// them all, since a watch there takes a descriptor for each file, and opens it by path.
 type watcher struct {
-	base   string // leads to the real folder, even under a mount
-	notify *fsnotify.Watcher
-	signal func()
+	base    string // leads to the real folder, even under a mount; "" if no path does
+	notify  *fsnotify.Watcher
+	tree    io.Closer
+	poller  *poller
+	signal  func()
+	closing sync.Once
 
 	mu       sync.Mutex
 	dirs     map[string]string   // watched directory to its path outside the folder, if it is linked
@@ -30,21 +37,33 @@ type watcher struct {
 	err      error
 }
 
-func newWatcher(base string, signal func()) *watcher {
+func newWatcher(root *os.Root, path, base string, signal func()) *watcher {
 	w := &watcher{
 		base: base, signal: signal,
 		dirs: map[string]string{}, linked: map[string][]string{}, changed: map[string]struct{}{},
 	}
-	if w.notify, w.err = fsnotify.NewWatcher(); w.err == nil {
+	if base == "" {
+		w.poller = newPoller(root, w.record)
+		w.tree, _ = watchTree(path, w) // without it, all is polled
+		go w.poller.run()
+	} else if w.notify, w.err = fsnotify.NewWatcher(); w.err == nil {
 		go w.run()
 	}
 	return w
 }
 
 func (w *watcher) close() {
-	if w.notify != nil {
-		_ = w.notify.Close()
-	}
+	w.closing.Do(func() {
+		if w.notify != nil {
+			_ = w.notify.Close()
+		}
+		if w.tree != nil {
+			_ = w.tree.Close()
+		}
+		if w.poller != nil {
+			close(w.poller.stop)
+		}
+	})
 }
 
 func (w *watcher) run() {
@@ -90,7 +109,7 @@ func (w *watcher) record(p string, op fsnotify.Op) {
 	} else if ok && op.Has(fsnotify.Create|fsnotify.Remove|fsnotify.Rename) {
 		w.removeTree(p)
 	}
-	w.changed[p] = struct{}{}
+	w.changed[Compose(p)] = struct{}{}
 	if w.timer == nil {
 		w.timer = time.AfterFunc(Quiet, w.signal)
 	}
@@ -99,6 +118,24 @@ func (w *watcher) record(p string, op fsnotify.Op) {
 	if observer != nil {
 		observer(p)
 	}
+}
+
+// recordBelow is record for a watch of the whole tree, which also tells of what no scan visits.
+func (w *watcher) recordBelow(p string, op fsnotify.Op) {
+	if op == fsnotify.Write && w.has(p) {
+		return // what changed in a directory is told by itself
+	}
+	if dir := path.Dir(p); dir == "." || dir[0] != '.' && !slices.ContainsFunc(strings.Split(dir, "/"), Ignored) {
+		w.record(p, op)
+	}
+}
+
+// fail gives up on being told of changes.
+func (w *watcher) fail(err error) {
+	w.mu.Lock()
+	w.err = err
+	w.mu.Unlock()
+	w.record(".", fsnotify.Write)
 }
 
 func (w *watcher) systemPath(dir, outside string) string {
@@ -110,6 +147,12 @@ func (w *watcher) systemPath(dir, outside string) string {
 
 // add watches a directory. outside is its path if that lies outside the folder.
 func (w *watcher) add(dir, outside string) {
+	if w.poller != nil {
+		if w.claim(dir, outside) && (w.tree == nil || outside != "") {
+			w.poller.add(dir, outside) // without the lock, for which a mount may be waiting
+		}
+		return
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if known, ok := w.dirs[dir]; w.notify == nil || ok && known == outside {
@@ -127,9 +170,29 @@ func (w *watcher) add(dir, outside string) {
 	}
 }
 
+// addHub is add for a directory in which skills come and go.
+func (w *watcher) addHub(dir string) {
+	if w.add(dir, ""); w.poller != nil {
+		w.poller.addHub(dir)
+	}
+}
+
+// claim notes a directory, and reports whether it is new.
+func (w *watcher) claim(dir, outside string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	known, ok := w.dirs[dir]
+	w.dirs[dir] = outside
+	return !ok || known != outside
+}
+
 func (w *watcher) remove(dir string) {
 	outside := w.dirs[dir]
 	delete(w.dirs, dir)
+	if w.poller != nil {
+		w.poller.remove(dir)
+		return
+	}
 	if others := slices.DeleteFunc(w.linked[outside], func(d string) bool { return d == dir }); len(others) > 0 {
 		w.linked[outside] = others
 		return

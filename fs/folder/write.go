@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"skillclaw/fs/skill"
+	"skillclaw/platform/durable"
 )
 
 // Update asks for a skill's directory to hold another version.
@@ -68,6 +69,7 @@ func (f *Folder) Apply(updates []Update, blobs skill.Blobs) []Written {
 	for _, j := range staged {
 		dirs, touched = append(dirs, path.Dir(j.Dir), j.Dir), append(touched, path.Dir(j.Dir))
 		for _, name := range j.changed {
+			name = j.From.nameOf(name)
 			dirs = append(dirs, path.Dir(path.Join(j.Dir, name)))
 			if j.From != nil {
 				touched = append(touched, path.Join(j.Dir, name), j.Dir)
@@ -80,7 +82,9 @@ func (f *Folder) Apply(updates []Update, blobs skill.Blobs) []Written {
 	}
 	results := make([]Written, len(jobs))
 	for i, j := range jobs {
-		j.Err = errors.Join(j.Err, syncErr)
+		if j.Err = errors.Join(j.Err, syncErr); durable.Busy(j.Err) {
+			j.Err = ErrChanged
+		}
 		results[i] = j.Written
 	}
 	return results
@@ -119,6 +123,11 @@ func (j *job) close() {
 }
 
 func (f *Folder) stage(j *job, blobs skill.Blobs) (err error) {
+	dir, err := f.locate(j.Dir)
+	if err != nil {
+		return err
+	}
+	j.Dir = dir
 	// Removals make room for files and folders of the same name.
 	j.changed = skill.Changed(j.From.Tree(), j.To)
 	rank := func(name string) int {
@@ -182,7 +191,7 @@ func (f *Folder) stageFile(j *job, file skill.File, blobs skill.Blobs) error {
 		return err
 	}
 	// A little in the past, so that even an edit within the same tick of the clock changes the stat.
-	return j.root.Chtimes(temp, time.Time{}, time.Now().Add(-20*time.Millisecond))
+	return durable.Retry(func() error { return j.root.Chtimes(temp, time.Time{}, time.Now().Add(-20*time.Millisecond)) })
 }
 
 // untouched returns ErrChanged unless the files are as the scan found them, and nobody is writing to them.
@@ -203,7 +212,7 @@ func (f *Folder) untouched(j *job, names ...string) error {
 	return err
 }
 
-// matches reports whether a file has the stat, its ctime aside if that is zero, and no writer.
+// matches reports whether a file has the stat, its ctime aside if that is zero, and is not in use.
 func matches(root *os.Root, name string, want Stat) bool {
 	info, err := root.Lstat(name)
 	if err != nil {
@@ -221,7 +230,7 @@ func matches(root *os.Root, name string, want Stat) bool {
 		return false
 	}
 	defer file.Close()
-	return !HasWriter(file)
+	return !inUse(file)
 }
 
 func (f *Folder) install(j *job) (Stamps, error) {
@@ -247,51 +256,60 @@ func (f *Folder) install(j *job) (Stamps, error) {
 }
 
 func (f *Folder) put(j *job, file skill.File) (Stamp, error) {
-	temp, old, full := j.temps[file.Path], j.From.get(file.Path), path.Join(j.Dir, file.Path)
-	staged, err := j.root.Lstat(temp)
+	temp, old, name := j.temps[file.Path], j.From.get(file.Path), j.From.nameOf(file.Path)
+	stamp := Stamp{File: file}
+	if name != file.Path {
+		stamp.Saved = name
+	}
+	var staged fs.FileInfo
+	err := durable.Retry(func() (err error) { staged, err = j.root.Lstat(temp); return err })
 	if err != nil {
 		return Stamp{}, err
 	}
-	if dir := path.Dir(file.Path); dir != "." {
+	if dir := path.Dir(name); dir != "." {
 		if _, err := f.root.Lstat(j.Dir); err != nil {
 			return Stamp{}, ErrChanged
 		}
 		if err := f.makeDirs(path.Join(j.Dir, dir)); err != nil {
 			return Stamp{}, err
 		}
+		if err := respell(j.root, dir); err != nil {
+			return Stamp{}, err
+		}
 	}
-	if old.Saved != "" {
-		if err := f.replace(path.Join(j.Dir, old.Saved), func() error { return j.root.Rename(old.Saved, file.Path) }); err != nil {
+	if old.Exists() && old.name() != name {
+		if err := f.replace(path.Join(j.Dir, old.Saved), func() error { return j.root.Rename(old.Saved, name) }); err != nil {
 			return Stamp{}, err
 		}
 	}
 	old.Ctime = 0 // a rename changes it
-	err = f.replace(full, func() error {
+	err = f.replace(path.Join(j.Dir, name), func() error {
 		if old.Exists() {
-			return swap(j.root, temp, file.Path, func(name string) bool { return matches(j.root, name, old.Stat) })
+			return swap(j.root, temp, name, func(name string) bool { return matches(j.root, name, old.Stat) })
 		}
-		return place(j.root, temp, file.Path)
+		return place(j.root, temp, name)
 	})
 	if errors.Is(err, fs.ErrExist) {
-		return f.adopt(j, file)
+		return f.adopt(j, stamp)
 	}
 	if err != nil {
 		return Stamp{}, err
 	}
 	delete(j.temps, file.Path)
-	stamp := Stamp{File: file, Stat: statOf(staged)}
-	if info, err := j.root.Lstat(file.Path); err == nil {
+	stamp.Stat = statOf(staged)
+	if info, err := j.root.Lstat(name); err == nil {
 		stamp.Ctime = statOf(info).Ctime
 	}
 	return stamp, nil
 }
 
 // adopt accepts a file that is already there if it is the one wanted, as after a crash.
-func (f *Folder) adopt(j *job, file skill.File) (Stamp, error) {
-	info, err := j.root.Lstat(file.Path)
+func (f *Folder) adopt(j *job, file Stamp) (Stamp, error) {
+	info, err := j.root.Lstat(file.name())
 	if err == nil && info.Mode().IsRegular() && info.Size() == file.Size && executable(info, file.Exec) == file.Exec {
-		if data, err := j.root.ReadFile(file.Path); err == nil && skill.Sum(data) == file.Hash {
-			return Stamp{File: file, Stat: statOf(info)}, nil
+		if data, err := j.root.ReadFile(file.name()); err == nil && skill.Sum(data) == file.Hash {
+			file.Stat = statOf(info)
+			return file, nil
 		}
 	}
 	return Stamp{}, errors.New("something that is not in the library has this name; move it away")
@@ -336,19 +354,32 @@ func (f *Folder) makeDirs(dir string) error {
 
 // Move renames a skill's directory, with all that is in it. The new place must be Vacant.
 func (f *Folder) Move(from, to string) error {
+	from, err := f.locate(from)
+	if err != nil {
+		return err
+	}
+	if onDisk, err := f.locate(to); err == nil {
+		to = onDisk
+	} else if skill.Fold(from) == skill.Fold(to) {
+		to = path.Join(path.Dir(from), path.Base(to))
+	} else {
+		return err
+	}
 	if err := f.makeDirs(path.Dir(to)); err != nil {
 		return err
 	}
 	rename := func() error { return place(f.root, from, to) }
-	var err error
 	if f.overlay != nil {
 		err = f.overlay.Move(from, to, rename)
 	} else {
 		err = rename()
 	}
-	if err != nil {
+	if durable.Busy(err) {
+		return ErrChanged
+	} else if err != nil {
 		return err
 	}
+	clear(f.spellings.listed)
 	f.watcher.forget(from)
 	f.prune(path.Dir(from))
 	parents := []string{path.Dir(from), path.Dir(to)}
@@ -389,8 +420,11 @@ func (f *Folder) sync(paths []string) error {
 
 // placeByCheck is place where the system can't refuse to overwrite in the same step.
 func placeByCheck(root *os.Root, from, to string) error {
-	if _, err := root.Lstat(to); err == nil {
-		return fs.ErrExist
+	if there, err := root.Lstat(to); err == nil {
+		// In a change of letter case, both names lead to the one file.
+		if moving, err := root.Lstat(from); err != nil || skill.Fold(from) != skill.Fold(to) || !os.SameFile(moving, there) {
+			return fs.ErrExist
+		}
 	}
 	return root.Rename(from, to)
 }

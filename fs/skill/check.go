@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Limits on one skill and on a library.
@@ -35,7 +37,7 @@ type FileError struct {
 func (e *FileError) Error() string { return e.Path + ": " + e.Err.Error() }
 func (e *FileError) Unwrap() error { return e.Err }
 
-var deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|$)`)
+var deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)`)
 
 // checkElement accepts the file names that every supported system can hold.
 func checkElement(name string) error {
@@ -72,6 +74,12 @@ func CheckName(name string) error {
 // CheckPlace reports why place can't be a skill's category path, as in mlops/training/lora.
 func CheckPlace(place string) error { return eachElement(place, CheckName) }
 
+// CheckPath reports why a skill can't have a file at path.
+func CheckPath(path string) error { return eachElement(path, checkElement) }
+
+// Fold returns one form for all the names that Windows or macOS takes for the same.
+func Fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+
 func eachElement(path string, check func(string) error) error {
 	for name := range strings.SplitSeq(path, "/") {
 		if err := check(name); err != nil {
@@ -97,9 +105,9 @@ func (t Tree) Check() error {
 	if err := CheckSize(len(t), t.Size()); err != nil {
 		return err
 	}
-	spelled := make(map[string]string, len(t)) // lower-case path to its spelling; a folder's ends in a slash
+	spelled := make(map[string]string, len(t)) // folded path to its spelling; a folder's ends in a slash
 	for i, f := range t {
-		err := eachElement(f.Path, checkElement)
+		err := CheckPath(f.Path)
 		switch {
 		case err != nil:
 		case f.Size < 0 || f.Size > MaxSize:
@@ -128,7 +136,7 @@ func (t Tree) Check() error {
 // which ignores letter case would take for another.
 func claim(spelled map[string]string, file string) error {
 	for p, mark := file, ""; p != "."; p, mark = path.Dir(p), "/" {
-		key := strings.ToLower(p)
+		key := Fold(p)
 		if other, ok := spelled[key]; ok && other != p+mark {
 			return fmt.Errorf("collides with %s where letter case is ignored", other)
 		}

@@ -3,7 +3,6 @@ package agents
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -22,7 +21,7 @@ var hermes = Agent{
 func hermesHome() string {
 	fallback := inUserHome(".hermes")
 	if runtime.GOOS == "windows" {
-		fallback = filepath.Join(os.Getenv("LOCALAPPDATA"), "hermes")
+		fallback = filepath.Join(PathFrom("LOCALAPPDATA", inUserHome("AppData/Local")), "hermes")
 	}
 	home := PathFrom("HERMES_HOME", fallback)
 	if parent := filepath.Dir(home); filepath.Base(parent) == "profiles" {

@@ -12,7 +12,7 @@ var startDir, _ = os.Getwd()
 // PathFrom returns the absolute path that an environment variable names, or else the fallback.
 func PathFrom(variable, fallback string) string {
 	path := strings.TrimSpace(os.Getenv(variable))
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
 		return inUserHome(rest)
 	}
 	switch {

@@ -20,10 +20,19 @@ func WriteFile(path string, data []byte, perm os.FileMode) error {
 	if err := errors.Join(err, tmp.Chmod(perm), tmp.Sync(), tmp.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(tmp.Name(), path); err != nil {
+	if err := Rename(tmp.Name(), path); err != nil {
 		return err
 	}
 	return SyncDir(dir)
+}
+
+// Rename is os.Rename that waits a moment for a program that has either file open.
+func Rename(from, to string) error { return Retry(func() error { return os.Rename(from, to) }) }
+
+// ReadFile is os.ReadFile that waits in the same way.
+func ReadFile(path string) (data []byte, err error) {
+	err = Retry(func() error { data, err = os.ReadFile(path); return err })
+	return data, err
 }
 
 // SyncDir makes the names in dir durable.

@@ -33,9 +33,8 @@ import (
 
 // The daemon's files, in its home.
 const (
-	LogFile    = "skillclaw.log"
-	socketFile = "daemon.sock"
-	lockFile   = "daemon.lock"
+	LogFile  = "skillclaw.log"
+	lockFile = "daemon.lock"
 )
 
 // lastSend is how long a daemon that is ending tries to send what it has.
@@ -96,14 +95,11 @@ func Enter(home string) error {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return err
 	}
-	if err := os.Chmod(home, 0o700); err != nil {
+	if err := makePrivate(home); err != nil {
 		return fmt.Errorf("%w; SkillClaw must be able to write there, so in an agent's sandbox, run it outside", err)
 	}
 	return os.Chdir(home)
 }
-
-// Dial connects to the daemon of the home that has been entered.
-func Dial() (net.Conn, error) { return net.Dial("unix", socketFile) }
 
 // AwaitExit waits until no process has the home that has been entered.
 func AwaitExit(ctx context.Context) error {
@@ -210,8 +206,7 @@ var errAsked = errors.New("asked to stop")
 
 // Serve answers commands until ctx ends or one of them stops the daemon. It calls ready once it listens.
 func (d *Daemon) Serve(ctx context.Context, ready func()) error {
-	_ = os.Remove(socketFile) // a crash leaves it, and the lock says that it is nobody's
-	listener, err := net.Listen("unix", socketFile)
+	listener, err := listen()
 	if err != nil {
 		return fmt.Errorf("in %s: %w", d.opts.Home, err)
 	}

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 
+	"skillclaw/platform/durable"
 	"skillclaw/syncd/store"
 )
 
@@ -29,7 +30,8 @@ func (s Store) Get(_ context.Context, key string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer root.Close()
-	f, err := root.OpenFile(key, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	var f *os.File
+	err = durable.Retry(func() error { f, err = root.OpenFile(key, os.O_RDONLY|syscall.O_NONBLOCK, 0); return err })
 	if absent(err) {
 		return nil, store.ErrNotFound
 	}
@@ -54,7 +56,7 @@ func (s Store) Get(_ context.Context, key string, limit int64) ([]byte, error) {
 // Create implements store.Store.
 func (s Store) Create(_ context.Context, key string, data []byte) error {
 	return s.write(key, data, func(dir *os.Root, tmp, name string) error {
-		err := dir.Link(tmp, name)
+		err := durable.Retry(func() error { return dir.Link(tmp, name) })
 		if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
@@ -69,12 +71,14 @@ func (s Store) Create(_ context.Context, key string, data []byte) error {
 // Put implements store.Store.
 func (s Store) Put(_ context.Context, key string, data []byte) (tag string, err error) {
 	err = s.write(key, data, func(dir *os.Root, tmp, name string) error {
-		info, err := stamp(dir, tmp) // once it has its name, it may be someone else's file
-		if err != nil {
-			return err
-		}
-		tag = describe(key, info).Tag
-		return dir.Rename(tmp, name)
+		return durable.Retry(func() error {
+			info, err := stamp(dir, tmp) // once it has its name, it may be someone else's file
+			if err != nil {
+				return err
+			}
+			tag = describe(key, info).Tag
+			return dir.Rename(tmp, name)
+		})
 	})
 	return tag, err
 }
@@ -86,7 +90,8 @@ func (s Store) Stat(_ context.Context, key string) (store.Info, error) {
 		return store.Info{}, err
 	}
 	defer root.Close()
-	info, err := root.Stat(key)
+	var info fs.FileInfo
+	err = durable.Retry(func() error { info, err = root.Stat(key); return err })
 	switch {
 	case absent(err):
 		return store.Info{}, store.ErrNotFound
@@ -130,7 +135,7 @@ func (s Store) Delete(_ context.Context, key string) error {
 		return err
 	}
 	defer root.Close()
-	if err := root.Remove(key); err != nil && !absent(err) {
+	if err := durable.Retry(func() error { return root.Remove(key) }); err != nil && !absent(err) {
 		return err
 	}
 	dir := path.Dir(key)

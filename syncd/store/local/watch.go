@@ -8,7 +8,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"time"
 
 	"github.com/fsnotify/fsnotify"
 )
@@ -24,6 +26,9 @@ func (s Store) Watch(ctx context.Context, prefix string) (<-chan struct{}, error
 		return nil, err
 	}
 	dir := filepath.Join(string(s), filepath.FromSlash(prefix))
+	if runtime.GOOS == "darwin" { // where a watch takes a descriptor for every commit
+		return poll(ctx, dir), nil
+	}
 	w, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, err
@@ -51,4 +56,29 @@ func (s Store) Watch(ctx context.Context, prefix string) (<-chan struct{}, error
 		}
 	}()
 	return created, nil
+}
+
+// poll signals when a directory's time changes.
+func poll(ctx context.Context, dir string) <-chan struct{} {
+	modified := func() (t time.Time) {
+		if info, err := os.Stat(dir); err == nil {
+			t = info.ModTime()
+		}
+		return t
+	}
+	changed, last := make(chan struct{}, 1), modified()
+	go func() {
+		for tick := time.Tick(500 * time.Millisecond); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+			}
+			if now := modified(); !now.Equal(last) && len(changed) == 0 {
+				last = now
+				changed <- struct{}{}
+			}
+		}
+	}()
+	return changed
 }

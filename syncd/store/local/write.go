@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"skillclaw/platform/durable"
 )
 
 const (
@@ -30,7 +32,7 @@ func (s Store) write(key string, data []byte, place func(dir *os.Root, tmp, name
 		if err != nil {
 			return err
 		}
-		defer dir.Remove(tmp) //nolint:errcheck // gone if it was renamed, and never listed if it stays
+		defer durable.Retry(func() error { return dir.Remove(tmp) }) //nolint:errcheck // gone if it was renamed, and never listed if it stays
 		_, err = f.Write(data)
 		if err := errors.Join(err, f.Chmod(mode&0o666), f.Sync(), f.Close()); err != nil {
 			return err
