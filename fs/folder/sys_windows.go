@@ -5,7 +5,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"golang.org/x/sys/windows"
 
@@ -76,7 +79,22 @@ func place(root *os.Root, from, to string) error {
 	if info, statErr := root.Lstat(from); errors.Is(err, windows.ERROR_ACCESS_DENIED) && statErr == nil && info.IsDir() {
 		return ErrChanged // which is how Windows says that a file in it is open
 	}
+	if err == nil && strings.EqualFold(from, to) {
+		return finishRespelling(root, from, to)
+	}
 	return err
+}
+
+// finishRespelling goes by a third name where a rename that changes only letter case has done nothing, as under Wine.
+func finishRespelling(root *os.Root, from, to string) error {
+	if names, err := readNames(root, path.Dir(to)); err != nil || slices.Contains(names, path.Base(to)) {
+		return err
+	}
+	between := to + "-renamed" // in plain sight, so that a crash hides nothing
+	if err := place(root, from, between); err != nil {
+		return err
+	}
+	return place(root, between, to)
 }
 
 func swap(root *os.Root, temp, name string, expected func(string) bool) error {

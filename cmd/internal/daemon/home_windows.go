@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/Microsoft/go-winio"
 	"golang.org/x/sys/windows"
@@ -20,6 +22,9 @@ const (
 	pipePrefix = `\\.\pipe\skillclaw-`
 	pipeBuffer = 64 << 10
 )
+
+// ownList selects an access list that inherits nothing.
+const ownList = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
 
 func currentUser() (*windows.SID, error) {
 	user, err := windows.GetCurrentProcessToken().GetTokenUser()
@@ -35,24 +40,42 @@ func makePrivate(home string) error {
 	if err != nil {
 		return err
 	}
-	entries := fmt.Sprintf("(A;OICI;FA;;;%s)(A;OICI;FA;;;SY)", user)
-	want, err := windows.SecurityDescriptorFromString("D:PAI" + entries)
-	if err != nil {
+	want, err := windows.SecurityDescriptorFromString(fmt.Sprintf("D:P(A;OICI;FA;;;%s)(A;OICI;FA;;;SY)", user))
+	if err != nil || sameAccess(home, want) { // setting it visits every file below, which is too slow for each command
 		return err
-	}
-	// Setting it visits every file below, which is too slow for each command.
-	if has, err := windows.GetNamedSecurityInfo(home, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION); err == nil && has.String() == want.String() {
-		return nil
 	}
 	list, _, err := want.DACL()
 	if err == nil {
-		err = windows.SetNamedSecurityInfo(home, windows.SE_FILE_OBJECT,
-			windows.DACL_SECURITY_INFORMATION|windows.PROTECTED_DACL_SECURITY_INFORMATION, nil, nil, list, nil)
+		err = windows.SetNamedSecurityInfo(home, windows.SE_FILE_OBJECT, ownList, nil, nil, list, nil)
+	}
+	if err == nil && !sameAccess(home, want) { // Wine has added the parent's entries all the same
+		err = setAccess(home, want)
 	}
 	if err != nil {
 		return &fs.PathError{Op: "make private", Path: home, Err: err}
 	}
 	return nil
+}
+
+func sameAccess(dir string, want *windows.SECURITY_DESCRIPTOR) bool {
+	entries := func(security *windows.SECURITY_DESCRIPTOR) []string {
+		return slices.Sorted(slices.Values(strings.Split(security.String(), "(")[1:]))
+	}
+	has, err := windows.GetNamedSecurityInfo(dir, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION)
+	return err == nil && has != nil && slices.Equal(entries(has), entries(want))
+}
+
+// setAccess sets the access list of a directory alone.
+func setAccess(dir string, security *windows.SECURITY_DESCRIPTOR) error {
+	name, err := windows.UTF16PtrFromString(dir)
+	if err != nil {
+		return err
+	}
+	h, err := windows.CreateFile(name, windows.READ_CONTROL|windows.WRITE_DAC, 0, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(windows.SetKernelObjectSecurity(h, ownList, security), windows.CloseHandle(h))
 }
 
 // Dial connects to the daemon of the home that has been entered.
