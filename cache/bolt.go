@@ -28,13 +28,21 @@ func openBolt(path string) (*boltDatabase, error) {
 }
 
 func openFile(path string) (db *bolt.DB, err error) {
+	var file *os.File
+	open := func(name string, flag int, perm os.FileMode) (_ *os.File, err error) {
+		err = durable.Retry(func() error { file, err = os.OpenFile(name, flag, perm); return err })
+		return file, err
+	}
 	err = guard(func() error {
-		db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType})
+		db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType, OpenFile: open})
 		if err == nil || errors.As(err, new(*os.PathError)) || errors.Is(err, bolterr.ErrTimeout) {
 			return err
 		}
 		return fmt.Errorf("%w: %w", ErrCorrupt, err)
 	})
+	if err != nil {
+		_ = file.Close() // a panic leaves it open, and Windows could not then move it aside
+	}
 	return db, err
 }
 

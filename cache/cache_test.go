@@ -94,5 +94,8 @@ func TestDamageIsNeverReadAsData(t *testing.T) {
 		if !errors.Is(err, cache.ErrCorrupt) {
 			t.Errorf("%s: got %v", name, err)
 		}
+		if _, err := cache.Discard(dir); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 const (
 	pollEvery = time.Second
 	pollShare = 2000 // entries that a round looks at in their turn
-	mostHot   = 32   // directories that changed last, which every round looks at
+	mostHot   = 32   // directories that came or changed last, which every round looks at
 )
 
 // poller finds changes by looking, and holds no descriptor between looks. It never
@@ -29,8 +29,9 @@ type poller struct {
 	mu   sync.Mutex
 	dirs map[string]*polled
 	hubs map[string]bool // the folder and its categories, where skills come and go
+	hot  []string
 
-	hot, turn []string // these are the rounds' own
+	turn []string // what the rounds have yet to look at
 }
 
 // polled is a directory as it was last seen.
@@ -69,6 +70,12 @@ func (p *poller) add(dir, outside string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.dirs[dir] = now
+	p.heat(dir) // a new directory is about to be filled
+}
+
+func (p *poller) heat(dir string) {
+	p.hot = append(slices.DeleteFunc(p.hot, func(d string) bool { return d == dir }), dir)
+	p.hot = p.hot[max(0, len(p.hot)-mostHot):]
 }
 
 func (p *poller) addHub(dir string) {
@@ -96,13 +103,14 @@ func (p *poller) get(dir string) *polled {
 func (p *poller) round() {
 	p.mu.Lock()
 	hubs := slices.Collect(maps.Keys(p.hubs))
+	hot := slices.DeleteFunc(slices.Clone(p.hot), func(dir string) bool { return p.hubs[dir] })
 	if len(p.turn) == 0 {
 		p.turn = slices.Sorted(maps.Keys(p.dirs))
 	}
 	p.mu.Unlock()
 
 	found := map[string]fsnotify.Op{}
-	for _, dir := range slices.Clone(p.hot) {
+	for _, dir := range hot {
 		p.compare(dir, found)
 	}
 	for seen := 0; seen < pollShare && len(p.turn) > 0; p.turn = p.turn[1:] {
@@ -158,8 +166,7 @@ func (p *poller) compare(dir string, found map[string]fsnotify.Op) int {
 		p.dirs[dir] = now
 	}
 	if changed && !p.hubs[dir] {
-		p.hot = append(slices.DeleteFunc(p.hot, func(d string) bool { return d == dir }), dir)
-		p.hot = p.hot[max(0, len(p.hot)-mostHot):]
+		p.heat(dir)
 	}
 	return len(now.entries)
 }

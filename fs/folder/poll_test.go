@@ -1,10 +1,11 @@
+//go:build unix
+
 package folder
 
 import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -29,9 +30,6 @@ func write(t *testing.T, root, name, text string) {
 // openPolled opens a folder as macOS does and scans it all. The test runs the poller's rounds.
 func openPolled(t *testing.T, root string) *Folder {
 	t.Helper()
-	if runtime.GOOS == "windows" {
-		t.Skip("Windows watches the whole tree")
-	}
 	time.Sleep(Quiet)
 	opts := Options{Agent: agents.Agent{Categories: true}, Changed: func() {}, Served: func() []string { return []string{root} }}
 	f, err := open(root, opts, func(*os.File) string { return "" })
@@ -61,9 +59,7 @@ func TestPollingFindsEveryKindOfChange(t *testing.T) {
 		write(t, root, name, "old")
 	}
 	write(t, checkout, "SKILL.md", "old")
-	if err := os.Symlink(checkout, filepath.Join(root, "linked")); err != nil {
-		t.Skip("this user can't make links:", err)
-	}
+	check(t, os.Symlink(checkout, filepath.Join(root, "linked")))
 	f := openPolled(t, root)
 	wantRound(t, f)
 	write(t, root, "a/docs/x.md", "new")
@@ -84,10 +80,8 @@ func TestPollingFindsEveryKindOfChange(t *testing.T) {
 func TestPollingTenThousandSkillsHoldsNoDescriptorAndBoundsARound(t *testing.T) {
 	const skills = 10_000
 	descriptors := func() int {
-		open, err := os.ReadDir("/dev/fd")
-		if err != nil {
-			t.Skip("descriptors can't be counted here:", err)
-		}
+		open, err := filepath.Glob("/dev/fd/*")
+		check(t, err)
 		return len(open)
 	}
 	root, before := t.TempDir(), descriptors()
@@ -98,20 +92,24 @@ func TestPollingTenThousandSkillsHoldsNoDescriptorAndBoundsARound(t *testing.T) 
 	if after := descriptors(); after > before+10 {
 		t.Fatalf("the folder holds %d descriptors", after-before)
 	}
-	const last = "s9999/SKILL.md"
-	write(t, root, last, "new")
+	const late = "s9900/SKILL.md"
+	write(t, root, late, "new")
 	rounds, start := 0, time.Now()
-	for ; rounds < 100 && !slices.Contains(f.Changes(), last); rounds++ {
+	for ; rounds < 100 && !slices.Contains(f.Changes(), late); rounds++ {
 		f.watcher.poller.round()
 	}
 	t.Logf("%d rounds of %v", rounds, time.Since(start)/time.Duration(rounds))
 	if rounds < 5 || rounds > 15 {
-		t.Fatalf("the last skill's edit was found after %d rounds", rounds)
+		t.Fatalf("the edit was found after %d rounds", rounds)
 	}
 	// What was edited lately, and what is new, does not wait for its turn.
-	write(t, root, last, "newer")
+	write(t, root, late, "newer")
 	write(t, root, "z/SKILL.md", "new")
-	wantRound(t, f, last, "z")
+	wantRound(t, f, late, "z")
+	_, err := f.Find("z")
+	check(t, err)
+	write(t, root, "z/notes.md", "new")
+	wantRound(t, f, "z/notes.md")
 }
 
 // mounted stands for a mount that lets every change through.

@@ -180,6 +180,32 @@ func TestOpenFilesAreWaitedFor(t *testing.T) {
 	win.Sync()
 }
 
+func TestARenameWaitsForAShellInTheSkill(t *testing.T) {
+	p := newPair(t, false)
+	text := p.share("old", "a.md")
+	p.win.Claude.Write("old/.env", "KEY=mine")
+	release := p.win.hold("view", p.win.Claude.Join("old"))
+	p.ann.Claude.Rename("old", "new")
+	p.ann.Sync()
+	p.win.Sync()
+	p.win.Claude.Want("old/SKILL.md", text)
+	release("")
+	p.win.Claude.Await("new/.env", "KEY=mine")
+	p.wantVersions("new", 2)
+}
+
+func TestACorruptCacheIsMovedAsideAndRebuilt(t *testing.T) {
+	p := newPair(t, false)
+	p.share("review")
+	p.win.MustRun("stop")
+	database := []byte(p.win.State.Read("cache.db"))
+	clear(database[2*4096:])
+	p.win.State.Write("cache.db", string(database))
+	p.win.MustRun("mount", "--daemon")
+	p.ann.Claude.Await("review/SKILL.md", p.win.Claude.Edit("review", 1, "Afterwards."))
+	p.wantVersions("review", 2)
+}
+
 func TestExecuteBitsSurviveWindows(t *testing.T) {
 	p := newPair(t, false)
 	win, ann := p.win, p.ann

@@ -20,6 +20,7 @@ func TestTheDailyPassComesBackForFreshCopiesAndThenRests(t *testing.T) {
 	}
 	home, dir := t.TempDir(), t.TempDir()
 	t.Setenv("HOME", t.TempDir())
+	t.Setenv("USERPROFILE", t.TempDir())
 	for _, name := range []string{"deploy", "deploy-copy"} {
 		check(os.Mkdir(filepath.Join(dir, name), 0o755))
 		check(os.WriteFile(filepath.Join(dir, name, "SKILL.md"), []byte("---\ndescription: Deploys.\n---\nShip it.\n"), 0o644))
@@ -28,7 +29,7 @@ func TestTheDailyPassComesBackForFreshCopiesAndThenRests(t *testing.T) {
 	check(err)
 	d, err := Open(Options{Home: home, Config: &cfg})
 	check(err)
-	defer func() { check(d.Close()) }()
+	defer func() { check(d.Close()); check(d.lock.Close()) }() // Windows can't delete a file that is open
 	var ahead atomic.Int64
 	s := d.setup.Load()
 	d.stopEngine()

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,12 +31,15 @@ type machine struct {
 func newMachine(t *testing.T) machine {
 	dir := t.TempDir()
 	for _, entry := range os.Environ() {
-		if variable, _, _ := strings.Cut(entry, "="); variable != "" && variable != "TMPDIR" {
+		if variable, _, _ := strings.Cut(entry, "="); !slices.Contains([]string{"", "TMPDIR", "TMP", "TEMP", "SYSTEMROOT"}, strings.ToUpper(variable)) {
 			t.Setenv(variable, "")
 		}
 	}
 	t.Setenv("HOME", dir)
 	t.Setenv("USERPROFILE", dir)
+	if runtime.GOOS == "windows" { // where Hermes would be elsewhere than the tests put it
+		t.Setenv("HERMES_HOME", filepath.Join(dir, ".hermes"))
+	}
 	return machine{Open(filepath.Join(dir, ".skillclaw")), t, dir}
 }
 

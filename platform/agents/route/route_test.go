@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -75,7 +76,7 @@ func TestAnUntouchedFileComesBackByteForByte(t *testing.T) {
 			}
 		}
 		for name, file := range m.files() {
-			if strings.Contains(file, guarded.Key) && !strings.HasPrefix(file, "-rw-------") {
+			if strings.Contains(file, guarded.Key) && !strings.HasPrefix(file, "-rw-------") && runtime.GOOS != "windows" { // which has no modes
 				m.t.Errorf("others can read the key in %s", name)
 			}
 		}
@@ -169,7 +170,11 @@ func TestALinkIsWrittenThrough(t *testing.T) {
 	m := newMachine(t)
 	m.write("dotfiles/claude.json", "{}\n")
 	m.check(os.Mkdir(m.path(".claude"), 0o755))
-	m.check(os.Symlink("../dotfiles/claude.json", m.path(claudeFile)))
+	err := os.Symlink("../dotfiles/claude.json", m.path(claudeFile))
+	if runtime.GOOS == "windows" && !exists(m.path(claudeFile)) {
+		t.Skip("links take a privilege on Windows, and Wine makes none")
+	}
+	m.check(err)
 	before := m.files()
 	m.check(m.Route(t.Context(), "claude", served))
 	routed := m.text("dotfiles/claude.json")

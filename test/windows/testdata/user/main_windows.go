@@ -39,7 +39,7 @@ func main() {
 
 // hold says when the file is open, and writes its input there until that ends.
 func hold(path string, access, share uint32) error {
-	h, err := windows.CreateFile(windows.StringToUTF16Ptr(path), access, share, nil, windows.OPEN_EXISTING, 0, 0)
+	h, err := windows.CreateFile(windows.StringToUTF16Ptr(path), access, share, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
 	if err != nil {
 		return err
 	}
