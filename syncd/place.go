@@ -245,13 +245,15 @@ func (b *batch) place(name string, head *group.Head, space *group.Space) {
 	}
 }
 
-// isPending reports whether a directory with the given name has yet to enter the library.
+// isPending reports whether a directory with the given name has yet to enter the library, or one has yet to take that name.
 func (b *batch) isPending(name string) bool {
 	if b.pending == nil {
 		b.pending = map[string]bool{}
-		for dir := range b.retries {
+		for dir, r := range b.retries {
 			if b.names[dir] == "" {
 				b.pending[path.Base(dir)] = true
+			} else if r.why == forMove {
+				b.pending[b.library.follow(b.names[dir])] = true
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -121,6 +122,9 @@ var contract = map[string]func(*testing.T, store.Store){
 	"odd keys": func(t *testing.T, st store.Store) {
 		const dir = "odd/技能 +%#/"
 		want := []string{dir + "a b", dir + "a+b", dir + "a%20b", dir + "100%", dir + "a#b", dir + "a?b=c&d", dir + "说明.md", dir + "it's (~@;,)"}
+		if runtime.GOOS == "windows" && strings.Contains(t.Name(), "/local/") { // no file's name has a ? there
+			want = slices.DeleteFunc(want, func(key string) bool { return strings.Contains(key, "?") })
+		}
 		slices.Sort(want)
 		for _, key := range want {
 			must(t, st.Create(t.Context(), key, []byte("old")))
