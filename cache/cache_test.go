@@ -22,7 +22,9 @@ var small, large = []byte("a small file"), bytes.Repeat([]byte("large"), cache.M
 
 // fill makes a cache with some of everything, and then a record that is never flushed.
 func fill(t *testing.T) (dir, database string) {
-	dir = t.TempDir()
+	// Not TempDir, which insists: Windows can't delete a database that bbolt's panic has left mapped.
+	dir = must(os.MkdirTemp("", "cache"))
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	c := must(cache.Open(dir))
 	table, journal := must(cache.OpenTable[string](c, "t")), cache.OpenJournal[int](c, "j")
 	table.Put("kept", new("a record"))

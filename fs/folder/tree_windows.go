@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/fsnotify/fsnotify"
@@ -137,4 +139,22 @@ func (t *treeWatch) longName(name string) string {
 		return filepath.Join(t.longName(dir), filepath.Base(name))
 	}
 	return name
+}
+
+// recordBelow is record for a watch of the whole tree, which also tells of what no scan visits.
+func (w *watcher) recordBelow(p string, op fsnotify.Op) {
+	if op == fsnotify.Write && w.has(p) {
+		return // what changed in a directory is told by itself
+	}
+	if dir := path.Dir(p); dir == "." || dir[0] != '.' && !slices.ContainsFunc(strings.Split(dir, "/"), Ignored) {
+		w.record(p, op)
+	}
+}
+
+// fail gives up on being told of changes.
+func (w *watcher) fail(err error) {
+	w.mu.Lock()
+	w.err = err
+	w.mu.Unlock()
+	w.record(".", fsnotify.Write)
 }

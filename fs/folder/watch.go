@@ -120,24 +120,6 @@ func (w *watcher) record(p string, op fsnotify.Op) {
 	}
 }
 
-// recordBelow is record for a watch of the whole tree, which also tells of what no scan visits.
-func (w *watcher) recordBelow(p string, op fsnotify.Op) {
-	if op == fsnotify.Write && w.has(p) {
-		return // what changed in a directory is told by itself
-	}
-	if dir := path.Dir(p); dir == "." || dir[0] != '.' && !slices.ContainsFunc(strings.Split(dir, "/"), Ignored) {
-		w.record(p, op)
-	}
-}
-
-// fail gives up on being told of changes.
-func (w *watcher) fail(err error) {
-	w.mu.Lock()
-	w.err = err
-	w.mu.Unlock()
-	w.record(".", fsnotify.Write)
-}
-
 func (w *watcher) systemPath(dir, outside string) string {
 	if outside != "" {
 		return outside

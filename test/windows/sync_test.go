@@ -58,7 +58,7 @@ func (p pair) wantVersions(name string, want int) {
 	if log := p.ann.Log(name); len(log) != want {
 		p.t.Fatalf("%s has %d versions, want %d: %+v", name, len(log), want, log)
 	}
-	if conflicts := append(p.win.Status().Conflicts, p.ann.Status().Conflicts...); len(conflicts) > 0 {
+	if conflicts := slices.Concat(p.win.Status().Conflicts, p.ann.Status().Conflicts); len(conflicts) > 0 {
 		p.t.Fatalf("conflicts: %+v", conflicts)
 	}
 }
@@ -134,7 +134,7 @@ func TestTheHomeIsPrivateAndACrashLeavesItUsable(t *testing.T) {
 	if !win.Status().Running || win.State.Read("daemon.pipe") == pipe {
 		t.Fatal("want a new daemon on a new pipe")
 	}
-	win.host.Setenv("SKILLCLAW_HOME", `C:\other`)
+	win.host.Setenv("SKILLCLAW_HOME", `C:\second`)
 	if result := win.Run("mount", "--daemon"); result.Err == nil || !strings.Contains(result.Stderr, "already served") {
 		t.Fatalf("a second home took the folder: %s", result)
 	}

@@ -18,7 +18,11 @@ func TestTheDailyPassComesBackForFreshCopiesAndThenRests(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	home, dir := t.TempDir(), t.TempDir()
+	// Not TempDir, which insists: the lock and the log stay open until the process ends, and Windows can't delete them.
+	home, err := os.MkdirTemp("", "home")
+	check(err)
+	defer os.RemoveAll(home)
+	dir := t.TempDir()
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("USERPROFILE", t.TempDir())
 	for _, name := range []string{"deploy", "deploy-copy"} {
@@ -29,7 +33,7 @@ func TestTheDailyPassComesBackForFreshCopiesAndThenRests(t *testing.T) {
 	check(err)
 	d, err := Open(Options{Home: home, Config: &cfg})
 	check(err)
-	defer func() { check(d.Close()); check(d.lock.Close()) }() // Windows can't delete a file that is open
+	defer func() { check(d.Close()) }()
 	var ahead atomic.Int64
 	s := d.setup.Load()
 	d.stopEngine()
