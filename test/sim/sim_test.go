@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -40,6 +41,13 @@ func inWorld(t *testing.T, seed uint64, fn func(*world)) (w *world) {
 		dir = t.TempDir()
 	}
 	defer os.RemoveAll(dir)
+	if runtime.GOOS == "windows" {
+		link := filepath.Join(t.TempDir(), "link")
+		err := os.Symlink(dir, link)
+		if _, statErr := os.Stat(link); err != nil || statErr != nil {
+			t.Skip("a member reaches its home by a link; links take a privilege on Windows, and Wine makes none")
+		}
+	}
 	cryptotest.SetGlobalRandom(t, seed)
 	synctest.Test(t, func(*testing.T) {
 		w = newWorld(seed, dir, likeS3)
