@@ -1,9 +1,8 @@
 TOOLS := $(CURDIR)/.tools
 export CGO_ENABLED ?= 0
 
-.PHONY: build test test-portable-mount test-agents test-peer fuzz bench lint
-
-.PHONY: completions install place dist test-install
+.PHONY: build completions install place dist fuzz bench lint
+.PHONY: test test-install test-windows test-portable-mount test-agents test-peer
 
 # The last tag, such as v1.2.0, with any commits since; before the first tag, 0.0.0 and the commit.
 ifndef VERSION
@@ -62,6 +61,10 @@ test-agents:
 test-peer:
 	go test -tags peer -count 1 -v -timeout 10m ./test/peer
 
+test-windows:
+	test/windows/install.sh
+	go test -tags wine -count 1 -v -timeout 20m ./test/windows
+
 FUZZTIME ?= 2m
 fuzz:
 	set -e; grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
@@ -81,6 +84,6 @@ $(GOLANGCI):
 
 lint: $(GOLANGCI)
 	set -e; for os in linux darwin windows; do \
-		GOOS=$$os go vet -tags agents,bench,peer ./...; \
+		GOOS=$$os go vet -tags agents,bench,peer,wine ./...; \
 		GOOS=$$os $(GOLANGCI) run; \
 	done

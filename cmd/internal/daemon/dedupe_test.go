@@ -18,8 +18,13 @@ func TestTheDailyPassComesBackForFreshCopiesAndThenRests(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	home, dir := t.TempDir(), t.TempDir()
+	// Not TempDir, which insists: the lock and the log stay open until the process ends, and Windows can't delete them.
+	home, err := os.MkdirTemp("", "home")
+	check(err)
+	defer os.RemoveAll(home)
+	dir := t.TempDir()
 	t.Setenv("HOME", t.TempDir())
+	t.Setenv("USERPROFILE", t.TempDir())
 	for _, name := range []string{"deploy", "deploy-copy"} {
 		check(os.Mkdir(filepath.Join(dir, name), 0o755))
 		check(os.WriteFile(filepath.Join(dir, name, "SKILL.md"), []byte("---\ndescription: Deploys.\n---\nShip it.\n"), 0o644))
