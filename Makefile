@@ -84,6 +84,7 @@ $(GOLANGCI):
 
 lint: $(GOLANGCI)
 	set -e; for os in linux darwin windows; do \
-		GOOS=$$os go vet -tags agents,bench,peer,wine ./...; \
+		GOOS=$$os go vet -tags agents,bench,peer,wine,install ./...; \
 		GOOS=$$os $(GOLANGCI) run; \
 	done
+	$(GOLANGCI) run --build-tags portablemount ./fs/mount/... ./test/rig/...
