@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -29,6 +30,8 @@ type proxied struct {
 	url   string
 	model *model.Server
 	store rig.Dir
+
+	asksFor string // the model, if not the served one
 }
 
 // newProxied configures one, with any further keys and values.
@@ -124,7 +127,7 @@ func (c *chat) send(message object, reply model.Reply) *chat {
 	c.p.t.Helper()
 	c.p.model.Script(func(model.Request) model.Reply { return reply })
 	c.messages = append(c.messages, message)
-	body := marshal(object{"model": "skillclaw-model", "messages": c.messages, "tools": []object{{"type": "function"}}})
+	body := marshal(object{"model": cmp.Or(c.p.asksFor, "skillclaw-model"), "messages": c.messages, "tools": []object{{"type": "function"}}})
 	c.last = gjson.Get(c.p.post("/v1/chat/completions", body, c.headers...), "choices.0.message")
 	c.messages = append(c.messages, json.RawMessage(c.last.Raw))
 	return c

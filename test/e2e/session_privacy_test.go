@@ -120,6 +120,7 @@ func TestAGroupGetsOnlySessionsThatBeganInIt(t *testing.T) {
 	member.say("Still about the team", text("OK"))
 	p.flush()
 	p.Configure("llm.api_base", "", "proxy.upstreams.openai", p.model.URL+"/v1") // with no model of its own, it can make no lessons
+	p.asksFor = "real-model"
 	for _, mode := range []string{"off", "lessons"} {
 		restart("sharing.sessions", mode)
 		p.chat().say("Not in full", text("OK"))

@@ -73,14 +73,18 @@ type Tutor struct {
 
 	mu        sync.Mutex
 	answers   map[string]func(Question) any
+	workers   map[string]func(Work) model.Reply
 	questions []Question
 }
 
 // Start returns a tutor that runs until the test ends.
 func Start(t testing.TB) *Tutor {
 	t.Helper()
-	tutor := &Tutor{Server: model.Start(t), answers: map[string]func(Question) any{}}
+	tutor := &Tutor{Server: model.Start(t), answers: map[string]func(Question) any{}, workers: map[string]func(Work) model.Reply{}}
 	tutor.Script(func(r model.Request) model.Reply {
+		if r.HasTools() {
+			return tutor.work(ReadWork(r))
+		}
 		return model.Reply{Text: tutor.Reply(Read(r)), Usage: wire.Usage{Input: len(r.Body) / 4, Output: 50}}
 	})
 	return tutor
