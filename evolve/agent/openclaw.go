@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -91,10 +92,23 @@ func (o OpenClaw) say(ctx context.Context, home, dir, session, message string) (
 	for name, sub := range map[string]string{"HOME": "", "USERPROFILE": "", "OPENCLAW_HOME": "", "TMPDIR": "tmp", "TEMP": "tmp"} {
 		cmd.Env = append(cmd.Env, name+"="+filepath.Join(home, sub))
 	}
-	err := process.RunWithin(ctx, cmd, home, dir)
+	err := process.RunWithin(ctx, cmd, append(lockDirs(), home, dir)...)
 	answer := gjson.Parse(stdout.String())
 	if err != nil {
 		return "", fmt.Errorf("OpenClaw: %w: %s", err, secret.Redact(cmp.Or(answer.Get("error.message").Str, strings.TrimSpace(stderr.String()))))
 	}
 	return answer.Get("payloads.@reverse.0.text").Str, nil
+}
+
+// lockDirs has the one place outside its home in which OpenClaw must write.
+func lockDirs() []string {
+	dir := fmt.Sprint("/tmp/openclaw-state-locks-", os.Getuid())
+	if runtime.GOOS != "linux" { // where nothing confines it
+		return nil
+	}
+	_ = os.Mkdir(dir, 0o700) // it may be there
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+		return nil
+	}
+	return []string{dir}
 }
