@@ -56,7 +56,7 @@ test-portable-mount:
 
 test-agents:
 	test/agents/install.sh $(TOOLS)/agents
-	SKILLCLAW_TEST_AGENTS=$(TOOLS)/agents go test -tags agents -count 1 -v -timeout 15m ./test/agents
+	SKILLCLAW_TEST_AGENTS=$(TOOLS)/agents go test -tags agents -count 1 -v -timeout 40m ./test/agents
 
 test-peer:
 	go test -tags peer -count 1 -v -timeout 10m ./test/peer

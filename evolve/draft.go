@@ -83,11 +83,15 @@ func (c *cycle) draftByAgent(ctx context.Context, d *ledger.Dossier, subject syn
 		brief.Prompt, brief.Single, ev.Seen = "propose", true, ev.Seen+pages.Patterns()
 	}
 	drafts, err := c.Agent.Propose(ctx, ws, brief)
-	if i := slices.IndexFunc(drafts, func(p *proposal.Proposal) bool { return p.Skill == subject.Name }); i > 0 {
-		drafts[0], drafts[i] = drafts[i], drafts[0]
-	} else if len(drafts) > 0 && !drafts[0].Changes() {
-		drafts[0].Skill = subject.Name
+	// The subject's own comes first. If it has none, its lessons wait.
+	own := slices.IndexFunc(drafts, func(p *proposal.Proposal) bool {
+		return p.Skill == subject.Name || subject.Name == "" && p.Base == nil || !p.Changes()
+	})
+	if own < 0 {
+		return append([]*proposal.Proposal{{Action: proposal.Wait, Reason: "the lessons were for other skills"}}, drafts...), err
 	}
+	drafts[0], drafts[own] = drafts[own], drafts[0]
+	drafts[0].Skill = cmp.Or(drafts[0].Skill, subject.Name)
 	return drafts, err
 }
 

@@ -40,7 +40,10 @@ type task struct {
 // share does the tasks that no other worker has, and waits for the rest, in case their worker dies or stalls.
 func (c *cycle) share(ctx context.Context, kind string, list func(context.Context) ([]task, error)) error {
 	leases := map[uint32]*lease.Lease{}
-	setbacks := map[string]ledger.Setback{}
+	setbacks, retryAfter := map[string]ledger.Setback{}, 5*time.Minute
+	if kind == "subjects" && c.usesAgent() { // a run that goes wrong may have taken much of the day's budget
+		retryAfter = 2 * time.Hour
+	}
 	for wait := firstWait; ; {
 		tasks, err := list(ctx)
 		if err != nil {
@@ -51,7 +54,7 @@ func (c *cycle) share(ctx context.Context, kind string, list func(context.Contex
 			if s := c.setbacks.Take(t.work); s.Key != "" {
 				setbacks[t.work] = s
 			}
-			if t.setback = setbacks[t.work]; !c.Retry && !t.setback.Due() && !c.tried[t.work] {
+			if t.setback = setbacks[t.work]; !c.Retry && !t.setback.Due(retryAfter) && !c.tried[t.work] {
 				c.tried[t.work] = true
 				c.report.Postponed++
 			}

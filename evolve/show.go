@@ -77,16 +77,19 @@ func (c *cycle) showSkills(ctx context.Context, ws *agent.Workspace, d *ledger.D
 	return skills, c.showProposals(ctx, ws, d)
 }
 
-// showHistory lists a skill's versions. With texts, it adds the last few SKILL.md that are at hand.
+// showHistory lists a skill's versions. With texts, it adds the last few SKILL.md that are at hand, as far back as it has not been private.
 func (c *cycle) showHistory(ctx context.Context, ws *agent.Workspace, name string, texts bool) error {
 	history, err := c.library.History(ctx, name)
 	var log strings.Builder
 	for i, change := range slices.Backward(history) {
 		fmt.Fprintf(&log, "v%d, %s: %s\n", i+1, change.Time.UTC().Format(time.DateOnly), change.Reason)
-		if !texts || change.Aside || i == len(history)-1 || i < len(history)-1-shownVersions {
+		if texts = texts && change.Private == nil; !texts || change.Aside || i == len(history)-1 || i < len(history)-1-shownVersions {
 			continue
 		}
-		if doc, err := c.library.Blob(change.Files.Get(skill.Entrypoint).Hash); err == nil {
+		doc, err := c.library.Blob(change.Files.Get(skill.Entrypoint).Hash)
+		if header, _ := skill.ParseHeader(doc); header.Private {
+			texts = false
+		} else if err == nil {
 			ws.Add(fmt.Sprintf("history/%s/v%d.md", name, i+1), secret.Redact(string(doc))) // a personal one is never screened
 		}
 	}
@@ -106,7 +109,7 @@ func (c *cycle) showProposals(ctx context.Context, ws *agent.Workspace, d *ledge
 		if err != nil && !errors.Is(err, skill.ErrNoBlob) {
 			return err
 		}
-		fmt.Fprintf(&text, "## %s, %s: %s\n%s\n%s\n", r.Skill, r.Status, r.Reason, r.Why, session.Clip(diff, longestDiff))
+		fmt.Fprintf(&text, "## %s, %s: %s\n%s\n%s\n", r.Skill, r.Status, r.Reason, r.WhyForEngines(), session.Clip(secret.Redact(diff), longestDiff))
 	}
 	if text.Len() > 0 {
 		ws.Add("history/proposals.md", text.String())

@@ -16,31 +16,30 @@ import (
 )
 
 // submit is the one way from an engine to the library: through the gate, into the ledger, and on as far as each verdict allows.
-// The first draft goes into the dossier, and only the worker who wins that place files the others, under their own skills.
+// The first draft goes into the dossier, and marks its lessons as read. So it goes last, after any others have gone under their own skills.
 func (c *cycle) submit(ctx context.Context, d *ledger.Dossier, ev gate.Evidence, drafts ...*proposal.Proposal) error {
 	for _, p := range drafts { // all first, so that a model's failure leaves none half done
 		if err := c.examine(ctx, d, p, ev); err != nil {
 			return err
 		}
 	}
-	var records []*ledger.Record
-	r, err := c.ledger.Append(ctx, d, drafts[0])
-	for _, p := range drafts[1:] {
-		if err == nil {
-			records, err = append(records, r), c.ledger.Track(ctx, r)
+	for i, p := range slices.Backward(drafts) {
+		var r *ledger.Record
+		var err error
+		if i == 0 {
+			r, err = c.ledger.Append(ctx, d, p)
+		} else {
+			r, err = c.ledger.AppendOnce(ctx, p)
 		}
-		if err == nil {
-			r, err = c.ledger.AppendTo(ctx, ledger.OfSkill(p.Skill), p)
+		if r != nil && err == nil {
+			err = c.advance(ctx, r, c.Thresholds)
+			c.note(r.Proposal, true)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return err
-	}
-	for _, r := range append(records, r) {
-		err = errors.Join(err, c.advance(ctx, r, c.Thresholds))
-		c.note(r.Proposal, true)
-	}
-	return err
+	return nil
 }
 
 // examine gives a draft its ID and its verdict.
@@ -65,7 +64,7 @@ func (c *cycle) examine(ctx context.Context, d *ledger.Dossier, p *proposal.Prop
 	}
 	p.Cases = chooseCases(d, p)
 	if ev.Cases, err = c.cases(ctx, p); err == nil {
-		ev.Suite, err = c.suite(ctx, p)
+		ev.Suites, err = c.suites(ctx, p)
 	}
 	if err == nil {
 		err = c.Gate.Judge(ctx, p, ev)

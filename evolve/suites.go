@@ -1,6 +1,7 @@
 package evolve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,11 +31,14 @@ func (s *Space) Attach(ctx context.Context, name string, graded suite.Suite) err
 			return fmt.Errorf("task %s seems to hold a credential, which the store must not get", t.ID)
 		}
 	}
-	if len(graded) > 0 {
-		return s.ledger.Attach(ctx, ledger.Suite{Skill: now.Name, Tasks: graded.Encode()})
-	}
 	names, err := s.namesOf(ctx, now.Name)
-	found := false
+	found := len(graded) > 0
+	if found && err == nil { // it takes the place of those that came with earlier names too
+		names, err = slices.DeleteFunc(names, func(name string) bool { return name == now.Name }), s.ledger.Attach(ctx, ledger.Suite{Skill: now.Name, Tasks: graded.Encode()})
+	}
+	if err != nil {
+		return err
+	}
 	for _, name := range names {
 		had, detachErr := s.ledger.Detach(ctx, name)
 		found, err = found || had, errors.Join(err, detachErr)
@@ -57,37 +61,42 @@ func (s *Space) namesOf(ctx context.Context, name string) ([]string, error) {
 	return slices.Compact(names), err
 }
 
-// suite returns the way to grade the skill that a proposal changes, or nil if that has no suite.
-func (c *cycle) suite(ctx context.Context, p *proposal.Proposal) (gate.Suite, error) {
-	names, err := c.namesOf(ctx, p.Skill)
-	var attached *ledger.Suite
-	for _, name := range append(names, p.Retires()...) {
-		if attached == nil && err == nil {
-			attached, err = c.ledger.Suite(ctx, name)
-		}
-	}
-	if attached == nil || err != nil {
-		return nil, err
-	}
-	return func(ctx context.Context, files skill.Tree, blobs skill.Blobs) (int, int, error) {
-		if c.Bench.Runner.Agent == "" {
-			return 0, 0, gate.ErrNoRunner
-		}
-		graded, err := suite.Parse(attached.Tasks)
-		if err == nil {
-			err = errors.Join(graded.Check(), c.Bench.Runner.Check())
+// suites returns those of the skill that a proposal changes, and of the skills that it takes in.
+func (c *cycle) suites(ctx context.Context, p *proposal.Proposal) (suites []gate.Suite, _ error) {
+	seen := map[string]bool{}
+	for _, owner := range append(p.Retires(), p.Skill) {
+		names, err := c.namesOf(ctx, owner)
+		for i := 0; i < len(names) && err == nil; i++ {
+			var attached *ledger.Suite
+			if attached, err = c.ledger.Suite(ctx, names[i]); attached != nil && !seen[names[i]] {
+				seen[names[i]], suites = true, append(suites, c.graded(owner, attached))
+			}
 		}
 		if err != nil {
+			return nil, err
+		}
+	}
+	return suites, nil
+}
+
+func (c *cycle) graded(owner string, attached *ledger.Suite) gate.Suite {
+	return gate.Suite{Skill: owner, Run: func(ctx context.Context, name string, files skill.Tree, blobs skill.Blobs) (int, int, error) {
+		graded, err := suite.Parse(attached.Tasks)
+		if err != nil {
 			return 0, 0, err
+		} else if c.Bench.Runner.Agent == "" {
+			return 0, 0, fmt.Errorf("%w; set evolve.suite_agent", gate.ErrNoRunner)
+		} else if err := cmp.Or(c.Bench.Runner.Check(), graded.Check()); err != nil {
+			return 0, 0, fmt.Errorf("%w: %w", gate.ErrNoRunner, err)
 		}
 		skills := tasks.Skills{Blobs: blobs}
 		if files != nil {
-			skills.Trees = map[string]skill.Tree{p.Skill: files}
+			skills.Trees = map[string]skill.Tree{name: files}
 		}
-		c.progress("running the task suite of %s", p.Skill)
+		c.progress("running the task suite of %s", owner)
 		results, err := c.Bench.Grade(ctx, graded, skills)
 		return results.Passed(), len(results), err
-	}, nil
+	}}
 }
 
 // Wiki returns the space's.

@@ -56,6 +56,10 @@ func (c *cycle) tend(ctx context.Context) error {
 
 func (c *cycle) mergeCopies(ctx context.Context, library syncd.Snapshot) error {
 	groups, err := dedupe.Find(ctx, library)
+	var apart ledger.Apart
+	if len(groups) > 0 {
+		apart, err = c.ledger.Apart(ctx)
+	}
 	asked := 0
 	for _, g := range groups {
 		// The one that has been worked on most is kept, or else the one that says most.
@@ -63,7 +67,7 @@ func (c *cycle) mergeCopies(ctx context.Context, library syncd.Snapshot) error {
 			return cmp.Or(a.Version-b.Version, cmp.Compare(a.Files.Get(skill.Entrypoint).Size, b.Files.Get(skill.Entrypoint).Size))
 		})
 		for _, other := range g.Skills {
-			if g.Kind != dedupe.Near || other.Name == kept.Name || asked == mostOfAKind || err != nil {
+			if g.Kind != dedupe.Near || other.Name == kept.Name || apart.Has(kept.Name, other.Name) || asked == mostOfAKind || err != nil {
 				continue
 			}
 			occasion := fmt.Sprintf("merge %.16s", other.Files.Hash())

@@ -93,16 +93,20 @@ func (e *Engine) Log(ctx context.Context, name string) ([]Version, error) {
 		history, err := space.History(name)
 		var versions []Version
 		for i, c := range slices.Backward(history) {
-			purged := space.Purged(c.Files)
-			if purged {
-				c.Reason += " (purged)"
-			} else if c.Aside {
-				c.Reason += " (made from an older version)"
-			}
-			versions = append(versions, Version{i + 1, c.Author, c.Time, c.Reason, purged, cmp.Or(c.Evolved, &group.Evolved{}).Sessions})
+			versions = append(versions, describeVersion(space, i+1, c))
 		}
 		return versions, err
 	})
+}
+
+func describeVersion(space *group.Space, number int, c group.Change) Version {
+	purged := space.Purged(c.Files)
+	if purged {
+		c.Reason += " (purged)"
+	} else if c.Aside {
+		c.Reason += " (made from an older version)"
+	}
+	return Version{number, c.Author, c.Time, c.Reason, purged, cmp.Or(c.Evolved, &group.Evolved{}).Sessions}
 }
 
 // Show returns the SKILL.md of a version of a skill, or of its latest for 0.
@@ -170,13 +174,17 @@ func (e *Engine) Diff(ctx context.Context, name string, numbers []int) (string, 
 func (e *Engine) diffConflicts(out *strings.Builder, conflicts []*conflict) error {
 	for _, c := range conflicts {
 		fmt.Fprintf(out, "Conflict%s: %s\n", strings.TrimSuffix(" in "+c.Folder, " in "), c.Reason)
-		theirs, mine := e.theirs(c), c.Mine
-		if c.Imported {
-			theirs, mine = mine, theirs
-		}
-		if err := merge.Unified(out, e.cache, "theirs", "mine", theirs, mine); err != nil {
+		if err := e.diffConflict(out, c); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (e *Engine) diffConflict(out *strings.Builder, c *conflict) error {
+	theirs, mine := e.theirs(c), c.Mine
+	if c.Imported {
+		theirs, mine = mine, theirs
+	}
+	return merge.Unified(out, e.cache, "theirs", "mine", theirs, mine)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"skillclaw/fs/skill"
+	"skillclaw/platform/secret"
 	"skillclaw/syncd/group"
 	"skillclaw/syncd/merge"
 )
@@ -21,7 +22,7 @@ var (
 	ErrNoSkill   = errors.New("there is no such skill")
 	ErrRetired   = errors.New("the skill was removed")
 	ErrElsewhere = errors.New("the skill is the group's")
-	ErrWithheld  = errors.New("the skill is private, or has a held version")
+	ErrWithheld  = errors.New("the skill is private, or has a credential or a held version")
 )
 
 // ErrOutdated means that a patch no longer applies, and never will.
@@ -68,8 +69,19 @@ func (s Space) Snapshot(ctx context.Context) (Snapshot, error) {
 	return all, err
 }
 
-// Skill returns the latest version of a skill, or of the one that has taken its place.
+// Skill returns the latest version of a skill, or of the one that has taken its place. Any model may be sent all of it.
 func (s Space) Skill(ctx context.Context, name string) (Skill, error) {
+	one, err := s.latest(ctx, name)
+	for i := 0; i < len(one.Files) && s.Personal && err == nil; i++ { // the group's have been screened
+		var data []byte
+		if data, err = s.Blob(one.Files[i].Hash); len(secret.Find(data)) > 0 {
+			return Skill{}, ErrWithheld
+		}
+	}
+	return one, err
+}
+
+func (s Space) latest(ctx context.Context, name string) (Skill, error) {
 	return call(ctx, s.engine, func() (Skill, error) {
 		name = s.link.space.Follow(name)
 		if head := s.link.space.Head(name); head != nil && head.Into != "" {

@@ -31,7 +31,7 @@ type Loop struct {
 // Drive implements Driver.
 func (l Loop) Drive(ctx context.Context, job Job, talk func(Say) error) error {
 	chat := l.Model.Chat(job.Name, job.Method, (&hands{Job: job}).tools()...)
-	if l.Notes.Keeps == nil {
+	if l.Notes.keeps == nil {
 		return talk(chat.Say)
 	}
 	return l.Notes.use(ctx, func(dir string) error {

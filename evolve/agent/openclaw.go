@@ -94,6 +94,9 @@ func (o OpenClaw) say(ctx context.Context, home, dir, session, message string) (
 	}
 	err := process.RunWithin(ctx, cmd, append(lockDirs(), home, dir)...)
 	answer := gjson.Parse(stdout.String())
+	if err == nil && (!answer.Get("payloads").IsArray() || answer.Get("meta.error").IsObject() || answer.Get("meta.aborted").Bool()) {
+		err = errors.New("it gave no answer")
+	}
 	if err != nil {
 		return "", fmt.Errorf("OpenClaw: %w: %s", err, secret.Redact(cmp.Or(answer.Get("error.message").Str, strings.TrimSpace(stderr.String()))))
 	}

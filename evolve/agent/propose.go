@@ -92,7 +92,7 @@ func (b Brief) difference(w *Workspace) (drafts []*proposal.Proposal, _ error) {
 		}
 	}
 	if b.Single && len(drafts) > 1 {
-		return nil, fmt.Errorf("the agent changed %d skills, and may change only one", len(drafts))
+		return nil, fmt.Errorf("%w: it changed %d, and may change only one", ErrBroken, len(drafts))
 	}
 	return drafts, nil
 }

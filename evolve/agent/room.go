@@ -3,57 +3,45 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/tidwall/gjson"
 
 	"skillclaw/platform/process"
 )
 
-// roomMark is in each directory that may be emptied. It is also the lock on it.
-const roomMark = ".skillclaw-engine"
-
-// Room is a directory that a driver works in. The zero Room is a temporary one for each run.
+// Room is a directory that a driver works in, and empties. The zero Room is a temporary one for each run.
 type Room struct {
-	Dir   string
-	Keeps func(name string) bool // says which entries last from one run to the next; nil is none
+	dir   string
+	keeps func(name string) bool // says which entries last from one run to the next; nil is none
 }
 
-// Memories are the entries of a workspace that an agent writes for itself.
-func Memories(name string) bool { return name == memoryFile || name == "memory" }
+// WorkspaceIn returns the room for an agent's files below a directory, or a temporary one for "". It may keep the agent's notes to itself.
+func WorkspaceIn(parent string, remembers bool) Room {
+	return roomIn(parent, "skillclaw-workspace", remembers, func(name string) bool { return name == memoryFile || name == "memory" })
+}
 
-// Claim makes the directory. It refuses one that has something else than an engine's files, since those get deleted.
-func (r Room) Claim() error {
-	if r.Dir == "" {
-		return nil
+// HomeIn is WorkspaceIn for OpenClaw's home.
+func HomeIn(parent string, remembers bool) Room {
+	return roomIn(parent, "skillclaw-openclaw", remembers, func(string) bool { return true })
+}
+
+// roomIn never takes the parent itself, which a person has named and may have other things in.
+func roomIn(parent, name string, remembers bool, keeps func(string) bool) (r Room) {
+	if parent != "" {
+		r.dir = filepath.Join(parent, name)
 	}
-	if err := os.MkdirAll(r.Dir, 0o700); err != nil {
-		return err
+	if remembers {
+		r.keeps = keeps
 	}
-	entries, err := os.ReadDir(r.Dir)
-	config, _ := os.ReadFile(configFile(r.Dir))
-	ours := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == roomMark || e.Name() == methodFile })
-	if err == nil && len(entries) > 0 && !ours && !gjson.GetBytes(config, "models.providers."+provider).Exists() {
-		err = fmt.Errorf("%s is not empty, and the agent engine would delete what is in it; name a new directory", r.Dir)
-	}
-	if err != nil {
-		return err
-	}
-	mark, err := os.OpenFile(filepath.Join(r.Dir, roomMark), os.O_CREATE|os.O_RDONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	return mark.Close()
+	return r
 }
 
 // use gives work the directory, to itself. Nothing is left there that is not to be kept, since a purge would not find it.
 func (r Room) use(ctx context.Context, work func(dir string) error) error {
-	if r.Dir == "" {
+	if r.dir == "" {
 		dir, remove, err := process.Scratch()
 		if err != nil {
 			return err
@@ -61,10 +49,10 @@ func (r Room) use(ctx context.Context, work func(dir string) error) error {
 		err = work(dir)
 		return errors.Join(err, remove())
 	}
-	if err := r.Claim(); err != nil {
+	if err := os.MkdirAll(r.dir, 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(r.Dir, roomMark))
+	lock := flock.New(r.dir + ".lock")
 	defer lock.Close()
 	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
 		return err
@@ -72,15 +60,15 @@ func (r Room) use(ctx context.Context, work func(dir string) error) error {
 	if err := r.clear(); err != nil {
 		return err
 	}
-	err := work(r.Dir)
+	err := work(r.dir)
 	return errors.Join(err, r.clear())
 }
 
 func (r Room) clear() error {
-	entries, err := os.ReadDir(r.Dir)
+	entries, err := os.ReadDir(r.dir)
 	for _, e := range entries {
-		if e.Name() != roomMark && (r.Keeps == nil || !r.Keeps(e.Name())) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(r.Dir, e.Name())))
+		if r.keeps == nil || !r.keeps(e.Name()) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(r.dir, e.Name())))
 		}
 	}
 	return err

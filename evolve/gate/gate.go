@@ -28,7 +28,7 @@ type Evidence struct {
 	Latest  time.Time       // of any session on its subject
 	Seen    string          // the traces and patterns that its engine was shown too
 	Cases   []Case
-	Suite   Suite                // nil if the skill has none
+	Suites  []Suite
 	Earlier []*proposal.Proposal // on the same subject
 }
 
@@ -62,18 +62,18 @@ func (g Gate) Judge(ctx context.Context, p *proposal.Proposal, e Evidence) error
 		if !g.NoVerifier {
 			stages = append(stages, stage{"verifier", g.verify})
 		}
-		if !g.Validated && len(e.Cases) > 0 && e.Suite == nil {
+		if !g.Validated && len(e.Cases) > 0 && e.Suites == nil {
 			stages = append(stages, stage{"comparison", g.compare})
 		}
 	}
-	if e.Suite != nil && p.Action != proposal.Resolve {
+	if e.Suites != nil && p.Action != proposal.Resolve {
 		stages = append(stages, stage{"suite", graded})
 	}
 	r, err := pass(ctx, p, e, stages...)
 	if err != nil || p.Status == proposal.Rejected {
 		return err
 	}
-	if len(e.Cases) == 0 && p.Job == "" && (g.Validated || g.NoVerifier && e.Suite == nil) {
+	if len(e.Cases) == 0 && p.Job == "" && (g.Validated || g.NoVerifier && e.Suites == nil) {
 		r.hold("there is no session to replay it on")
 	}
 	switch {

@@ -15,6 +15,7 @@ var (
 	// A name with a dot may be a file's. It is a host's if it has a path or a common ending, or is on a line that reaches out.
 	hostEnding = idle.Pattern(`\.(?:com|net|org|io|dev|app|ai|co|cn|ru|xyz|info|me|example|\d+)$`)
 	contact    = idle.Pattern(`\b(?:curl|wget|iwr|irm|invoke-\w+|nc|ncat|ssh|scp|sftp|rsync|download|fetch|upload|send|post|e?mail)\b|下载|上传|发送`)
+	runsText   = idle.Pattern(`\| *(?:sudo +)?(?:(?:ba|z|da)?sh|iex|invoke-expression)\b|\beval +["'$]`)
 	// installer ends in the command's arguments.
 	installer = idle.Pattern(`(?:\b(?:(?:pip[\dx.]*|uv|poetry|conda|mamba|cargo|gem|go|composer|apt|apt-get|apk|dnf|yum|brew|snap|winget|choco|scoop|helm|tool|plugin|extension)(?: +-\S+)* +(?:install|add|get|require)` +
 		`|(?:npm|pnpm|yarn|bun|deno)(?: +-\S+)* +(?:install|i|add|dlx|exec|x|create|init)|npx|bunx|uvx|(?:pipx|nix|docker|podman) +(?:run|pull)` +
@@ -40,6 +41,9 @@ func (r *review) holdReach() {
 			if isHost && !known[host+path] && !web.IsLoopback(strings.Trim(host, "[]")) {
 				r.hold("it adds the address %s", host+path)
 			}
+		}
+		if runsText().MatchString(line) {
+			r.hold("it adds a step that runs what a command prints")
 		}
 		for _, m := range installer().FindAllStringSubmatch(line, -1) {
 			if slices.ContainsFunc(strings.Fields(m[1]), func(word string) bool { return !known[" "+word] && !strings.HasPrefix(word, "-") }) {

@@ -39,6 +39,7 @@ const (
 	alertsDir   = "evolve/alerts/"
 	leasesDir   = "evolve/leases/"
 	suitesDir   = "evolve/suites/"
+	apartDir    = "evolve/apart/"
 	tendedKey   = "evolve/tended"
 )
 
@@ -126,7 +127,7 @@ func (l Ledger) Sweep(ctx context.Context) error {
 	}
 	for _, o := range objects {
 		key := rootDir + o.Key
-		lasting := strings.Contains(key, "/"+proposalsDir) || slices.ContainsFunc([]string{leasesDir, openDir, suitesDir}, func(dir string) bool { return strings.HasPrefix(key, dir) })
+		lasting := strings.Contains(key, "/"+proposalsDir) || slices.ContainsFunc([]string{leasesDir, openDir, suitesDir, apartDir}, func(dir string) bool { return strings.HasPrefix(key, dir) })
 		if lasting || time.Since(o.Modified) <= KeepFor {
 			continue
 		}

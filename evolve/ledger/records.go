@@ -99,11 +99,11 @@ func (l Ledger) Append(ctx context.Context, d *Dossier, p *proposal.Proposal) (*
 	return r, err
 }
 
-// AppendTo is Append for a proposal that does not rest on what its subject's dossier says.
-func (l Ledger) AppendTo(ctx context.Context, s Subject, p *proposal.Proposal) (*Record, error) {
+// AppendOnce files a proposal under its skill, though its lessons are another subject's. It returns nil if those have changed that skill already.
+func (l Ledger) AppendOnce(ctx context.Context, p *proposal.Proposal) (*Record, error) {
 	for {
-		d, err := l.Dossier(ctx, s)
-		if err != nil {
+		d, err := l.Dossier(ctx, OfSkill(p.Skill))
+		if err != nil || slices.ContainsFunc(d.Records, func(r *Record) bool { return r.Status != proposal.Outdated && slices.Equal(r.Cited, p.Cited) }) {
 			return nil, err
 		}
 		if r, err := l.Append(ctx, d, p); !errors.Is(err, ErrOvertaken) {

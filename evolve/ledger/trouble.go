@@ -26,9 +26,9 @@ type Setback struct {
 	last  time.Time
 }
 
-// Due reports whether it is time for another try: after five minutes, and then twice as long each time, up to a day.
-func (s Setback) Due() bool {
-	return s.tries == 0 || time.Since(s.last) >= min(5*time.Minute<<min(s.tries-1, 10), 24*time.Hour)
+// Due reports whether it is time for another try: after some time at first, and then twice as long each time, up to a day.
+func (s Setback) Due(first time.Duration) bool {
+	return s.tries == 0 || time.Since(s.last) >= min(first<<min(s.tries-1, 10), 24*time.Hour)
 }
 
 // Setbacks has the latest failure of each piece of work.

@@ -56,6 +56,14 @@ type Verdict struct {
 	Why    string `json:"why,omitempty"`
 }
 
+// WhyForEngines leaves out what the safety checks have found, so that no engine learns to get around them.
+func (v Verdict) WhyForEngines() string {
+	if v.By == "" && (v.Status == Held || strings.HasPrefix(v.Why, "safety:")) {
+		return "it is not for an engine to decide"
+	}
+	return v.Why
+}
+
 // Check is one stage of the gate, and what it found.
 type Check struct {
 	Stage  string `json:"stage"`

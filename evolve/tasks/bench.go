@@ -68,7 +68,7 @@ func (results Results) Mean() float64 {
 
 // key changes with anything that bears on the tasks' results.
 func (b Bench) key(skills Skills, tasks ...suite.Task) string {
-	all := fmt.Appendln(nil, b.Runner.Agent, b.Runner.Model, b.Runner.Provider, b.Runner.MaxTurns, b.Runner.Timeout)
+	all := fmt.Appendln(nil, b.Runner.Agent, b.Runner.Program, b.Runner.Model, b.Runner.Provider, b.Runner.MaxTurns, b.Runner.Timeout)
 	for _, name := range skills.Names() {
 		all = fmt.Appendln(all, name, skills.Trees[name].Hash())
 	}

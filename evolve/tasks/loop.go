@@ -43,7 +43,7 @@ func (l *Loop) Evolve(ctx context.Context, iterations int) (_ State, err error) 
 		var c *candidate
 		if c, err = l.candidate(l.state.Next); err != nil {
 			break
-		} else if c != nil && c.Proposal.Status != "" {
+		} else if c != nil && c.Proposal.Status != "" && c.Against == l.state.BestOf {
 			err = l.conclude(c)
 			continue
 		}
@@ -72,6 +72,8 @@ func (l *Loop) stage(ctx context.Context, n int, name, split string, skills Skil
 func (l *Loop) measureBest(ctx context.Context) (err error) {
 	if l.active, err = l.Active(); err != nil {
 		return err
+	} else if err := l.checkUnlinked(l.active); err != nil {
+		return err
 	}
 	key := l.Bench.key(l.active, l.Suite.Split(suite.Val)...)
 	if l.state.Best != nil && l.state.BestOf == key {
@@ -87,7 +89,7 @@ func (l *Loop) measureBest(ctx context.Context) (err error) {
 		return err
 	}
 	l.state.Best, l.state.BestOf = new(results.Mean()), key
-	l.state.Baseline = cmp.Or(l.state.Baseline, l.state.Best)
+	l.state.Baseline, l.state.Run = cmp.Or(l.state.Baseline, l.state.Best), cmp.Or(l.state.Run, fmt.Sprintf("%06x", rand.N(1<<24)))
 	l.Say("To beat: %d of %d validation tasks.", results.Passed(), len(results))
 	return l.save(stateFile, l.state)
 }
@@ -107,7 +109,7 @@ func (l *Loop) propose(ctx context.Context) (*candidate, error) {
 	ws := l.show(results)
 	pages.Show(ws)
 	brief := agent.Brief{
-		Engine: wiki.Name, Prompt: "propose", Single: true, CheckName: func(string) error { return nil },
+		Engine: wiki.Name, Prompt: "propose", Single: true, CheckName: l.checkFree,
 		Message: fmt.Sprintf("With the skills as they are, the agent passed %d of its %d training tasks.", results.Passed(), len(results)),
 		Vet:     func(p *proposal.Proposal) error { return gate.Objection(p, gate.Evidence{}) },
 	}
@@ -121,7 +123,7 @@ func (l *Loop) propose(ctx context.Context) (*candidate, error) {
 		return nil, fmt.Errorf("the proposer: %w", err)
 	}
 	p := drafts[0]
-	p.Stamp(fmt.Sprintf("iter-%02d", n))
+	p.Stamp(l.state.id())
 	c := &candidate{Proposal: p, Contents: skill.Contents{}, Dir: cmp.Or(l.active.dirs[p.Skill], p.Skill), Against: l.state.BestOf}
 	c.Outcome = Iteration{Number: n, Train: results.Mean(), Proposal: "no_action", Reason: p.Reason}
 	if !p.Changes() {
@@ -133,7 +135,7 @@ func (l *Loop) propose(ctx context.Context) (*candidate, error) {
 }
 
 func (l *Loop) maintain(ctx context.Context, results Results) (wiki.Wiki, error) {
-	id := fmt.Sprintf("iter-%02d", l.state.Next)
+	id := l.state.id()
 	pages, err := l.Wiki()
 	if err != nil || pages.Has(id) {
 		return pages, err

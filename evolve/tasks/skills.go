@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"skillclaw/evolve/proposal"
@@ -45,6 +46,9 @@ func (w *Workspace) Active() (Skills, error) {
 	defer c.Close()
 	dirs, err := c.Find(".")
 	for _, dir := range dirs {
+		if dir == "." {
+			return s, fmt.Errorf("%s has a SKILL.md of its own; each skill needs a folder there", w.path(activeDir))
+		}
 		name := path.Base(dir)
 		b, err := c.Read(dir)
 		if err == nil {
@@ -60,6 +64,25 @@ func (w *Workspace) Active() (Skills, error) {
 		maps.Copy(contents, b.Contents)
 	}
 	return s, err
+}
+
+// checkUnlinked refuses skills whose changes would be written outside the workspace.
+func (w *Workspace) checkUnlinked(s Skills) error {
+	home, err := filepath.EvalSymlinks(w.Dir)
+	for _, dir := range append(slices.Collect(maps.Values(s.dirs)), ".") {
+		if target, linkErr := filepath.EvalSymlinks(w.path(activeDir + "/" + dir)); linkErr == nil && err == nil && !folder.Within(target, home) {
+			return fmt.Errorf("%s is a link, and evolving would change the original; put a copy there", w.path(activeDir+"/"+dir))
+		}
+	}
+	return err
+}
+
+// checkFree says why a new skill can't have a name.
+func (w *Workspace) checkFree(name string) error {
+	if _, err := os.Lstat(w.path(activeDir + "/" + name)); err == nil {
+		return fmt.Errorf("the name %q is taken", name)
+	}
+	return nil
 }
 
 // activate writes a change into a skill's folder. After a crash it can be done again.

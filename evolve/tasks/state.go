@@ -20,9 +20,13 @@ type State struct {
 	Baseline *float64    `json:"baseline"`
 	Best     *float64    `json:"r_best"`
 	BestOf   string      `json:"r_best_key,omitempty"` // the tasks, skills and agent that Best was measured with
+	Run      string      `json:"run,omitempty"`        // random, so that starting again replaces nothing in the wiki
 	Next     int         `json:"next_iter"`
 	History  []Iteration `json:"history"`
 }
+
+// id names the iteration that is under way.
+func (s State) id() string { return fmt.Sprintf("iter-%02d-%s", s.Next, s.Run) }
 
 // Iteration is one that has ended.
 type Iteration struct {

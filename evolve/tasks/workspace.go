@@ -3,6 +3,7 @@
 package tasks
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,11 +37,21 @@ type Workspace struct {
 	Agent string // that it was made for
 }
 
-type settings struct {
-	Agent string `json:"backend"`
+// agentKey is WikiSkill's, in settingsFile. Without it, the agent is Hermes.
+const agentKey = "backend"
+
+// Use makes an agent the workspace's own.
+func (w *Workspace) Use(agent string) error {
+	settings := map[string]any{}
+	if err := w.load(settingsFile, &settings); err != nil || w.Agent == agent {
+		return err
+	}
+	settings = maps.Collect(maps.All(settings)) // the file may say null
+	w.Agent, settings[agentKey] = agent, agent
+	return w.save(settingsFile, settings)
 }
 
-// Init makes a workspace with the starter suite. It overwrites nothing.
+// Init makes a workspace with the starter suite. It overwrites no tasks.
 func Init(dir, agent string, seed int64) (*Workspace, error) {
 	if _, err := os.Stat(filepath.Join(dir, tasksFile)); err == nil {
 		return nil, fmt.Errorf("%s has a %s already", dir, tasksFile)
@@ -50,8 +61,8 @@ func Init(dir, agent string, seed int64) (*Workspace, error) {
 	for _, sub := range []string{activeDir, wikiDir + "/patterns"} {
 		err = errors.Join(err, os.MkdirAll(w.path(sub), 0o777))
 	}
-	if _, missing := os.Stat(w.path(settingsFile)); err == nil && missing != nil {
-		err = durable.Save(w.path(settingsFile), settings{agent})
+	if err == nil {
+		err = w.Use(agent)
 	}
 	if err == nil {
 		err = durable.WriteFile(w.path(tasksFile), suite.Starter(seed).Encode(), 0o666)
@@ -81,9 +92,10 @@ func Open(dir string) (w *Workspace, err error) {
 	if w.Suite, err = suite.Load(w.path(tasksFile)); err != nil {
 		return nil, err
 	}
-	s := settings{"hermes"} // WikiSkill writes no file for that
-	err = w.load(settingsFile, &s)
-	w.Agent = s.Agent
+	var settings map[string]any
+	err = w.load(settingsFile, &settings)
+	named, _ := settings[agentKey].(string)
+	w.Agent = cmp.Or(named, "hermes")
 	return w, err
 }
 

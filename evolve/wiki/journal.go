@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"skillclaw/evolve/proposal"
+	"skillclaw/platform/idle"
 	"skillclaw/platform/secret"
 	"skillclaw/proxy/session"
 )
@@ -15,7 +16,7 @@ import (
 func (w Wiki) Record(p *proposal.Proposal, detail string) {
 	const longestDetail = 6000
 	title := fmt.Sprintf("%s %s: %s %s: %.300s", p.Time.Format(time.DateOnly), p.Status, p.Action, p.Skill, p.Reason)
-	body := strings.TrimSpace(fmt.Sprintf("%.1000s\n%s", p.Why, session.Clip(detail, longestDetail)))
+	body := strings.TrimSpace(fmt.Sprintf("%.1000s\n%s", p.WhyForEngines(), session.Clip(detail, longestDetail)))
 	w.enter(Ledger, "# Proposals", entry(p.ID, secret.Redact(title), secret.Redact(body)), longestLedger)
 }
 
@@ -57,3 +58,8 @@ func (w Wiki) enter(page, heading, text string, limit int) {
 
 // wholeEntries is how many of the newest keep their bodies in any case.
 const wholeEntries = 8
+
+var marks = idle.Pattern(`(?m)^(## .*) <!-- \S+ -->$`)
+
+// ForPeople returns a page without the IDs of its entries.
+func ForPeople(page string) string { return marks().ReplaceAllString(page, "$1") }

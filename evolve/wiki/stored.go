@@ -114,7 +114,7 @@ func (s Stored) tidy(ctx context.Context, earlier Wiki, r revision) error {
 	return err
 }
 
-// Forget deletes a pattern, with what a versioned bucket keeps of it.
+// Forget deletes a page, with what a versioned bucket keeps of it.
 func (s Stored) Forget(ctx context.Context, page string) (found bool, _ error) {
 	err := s.Change(ctx, func(w Wiki) { found = w.Forget(page) || found })
 	if found && err == nil {

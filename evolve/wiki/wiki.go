@@ -98,9 +98,9 @@ func (w Wiki) Apply(u Update) {
 	w.enter(Log, "# Log", entry(u.ID, u.Title, account), longestLog)
 }
 
-// Forget deletes a pattern, and reports whether there was one.
+// Forget deletes a page, and reports whether there was one.
 func (w Wiki) Forget(path string) bool {
-	if _, ok := w[path]; !ok || !isPattern(path) {
+	if _, ok := w[path]; !ok || path == Index {
 		return false
 	}
 	delete(w, path)

@@ -95,7 +95,7 @@ func showEarlier(m *prompt.Material, earlier []*proposal.Proposal) {
 	var lines []string
 	for _, p := range slices.Backward(earlier) {
 		if p.Changes() && p.Status != proposal.Published && p.Status != proposal.Outdated && len(lines) < most {
-			lines = append(lines, fmt.Sprintf("- %s: %.300q (%.300q)", p.Status, p.Reason, p.Why))
+			lines = append(lines, fmt.Sprintf("- %s: %.300q (%.300q)", p.Status, p.Reason, p.WhyForEngines()))
 		}
 	}
 	if len(lines) > 0 {

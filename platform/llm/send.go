@@ -1,8 +1,10 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -63,8 +65,14 @@ type reply struct {
 	tokens int  // both ways; 0 if the server does not say
 	status int  // of a refusal
 
-	calls []toolCall
-	said  []json.RawMessage // as it came, since models that reason want their thoughts and signatures back
+	refused bool
+	calls   []toolCall
+	said    []json.RawMessage // as it came, since models that reason want their thoughts and signatures back
+}
+
+// failed is the error of a server that has said 200, and then not answered.
+func failed(body string) error {
+	return errors.New(cmp.Or(gjson.Get(body, "[error.message,choices.0.error.message,message].0").Str, "its answer has no reply"))
 }
 
 var senders = map[string]func(context.Context, *Client, request, option.RequestOption) (reply, error){
@@ -96,12 +104,14 @@ func sendChat(ctx context.Context, c *Client, r request, opt option.RequestOptio
 	}
 	service := openai.NewChatCompletionService(c.sdk...)
 	res, err := service.New(ctx, params, opt)
-	if err != nil || len(res.Choices) == 0 {
+	if err != nil {
 		return reply{}, err
+	} else if len(res.Choices) == 0 || res.Choices[0].FinishReason == "error" {
+		return reply{}, failed(res.RawJSON())
 	}
 	message := res.Choices[0].Message
 	out := reply{text: message.Content, cut: res.Choices[0].FinishReason == "length", tokens: int(res.Usage.PromptTokens + res.Usage.CompletionTokens)}
-	out.said = []json.RawMessage{[]byte(message.RawJSON())}
+	out.said, out.refused = []json.RawMessage{[]byte(message.RawJSON())}, res.Choices[0].FinishReason == "content_filter" || message.Refusal != ""
 	for _, call := range message.ToolCalls {
 		out.calls = append(out.calls, toolCall{id: call.ID, name: call.Function.Name, arguments: call.Function.Arguments})
 	}
@@ -133,9 +143,12 @@ func sendResponses(ctx context.Context, c *Client, r request, opt option.Request
 	res, err := service.New(ctx, params, opt)
 	if err != nil {
 		return reply{}, err
+	} else if res.Status == api.ResponseStatusFailed || res.Output == nil && !res.JSON.Status.Valid() {
+		return reply{}, failed(res.RawJSON())
 	}
 	out := reply{text: res.OutputText(), cut: res.Status == api.ResponseStatusIncomplete, tokens: int(res.Usage.InputTokens + res.Usage.OutputTokens)}
 	for _, item := range res.Output {
+		out.refused = out.refused || gjson.Get(item.RawJSON(), "content.0.type").Str == "refusal"
 		if out.said = append(out.said, []byte(item.RawJSON())); item.Type == "function_call" {
 			call := item.AsFunctionCall()
 			out.calls = append(out.calls, toolCall{id: call.CallID, name: call.Name, arguments: call.Arguments})
@@ -170,16 +183,19 @@ func sendMessages(ctx context.Context, c *Client, r request, opt option.RequestO
 		params.MaxTokens, params.Temperature = min(params.MaxTokens, leastLimit), nil
 	}
 	var res struct {
-		Content json.RawMessage
-		Stop    string `json:"stop_reason"`
-		Usage   struct {
+		Content, Error json.RawMessage
+		Stop           string `json:"stop_reason"`
+		Usage          struct {
 			Input  int `json:"input_tokens"`
 			Output int `json:"output_tokens"`
 		}
 	}
 	client := openai.Client{Options: c.sdk}
 	err := client.Post(ctx, "messages", params, &res, opt)
-	out := reply{cut: res.Stop == "max_tokens", tokens: res.Usage.Input + res.Usage.Output, said: []json.RawMessage{raw(object{"role": "assistant", "content": res.Content})}}
+	if err == nil && res.Content == nil {
+		err = failed(string(res.Error))
+	}
+	out := reply{refused: res.Stop == "refusal", cut: res.Stop == "max_tokens", tokens: res.Usage.Input + res.Usage.Output, said: []json.RawMessage{raw(object{"role": "assistant", "content": res.Content})}}
 	for _, block := range gjson.ParseBytes(res.Content).Array() {
 		if out.text += block.Get("text").Str; block.Get("type").Str == "tool_use" {
 			out.calls = append(out.calls, toolCall{id: block.Get("id").Str, name: block.Get("name").Str, arguments: block.Get("input").Raw})

@@ -15,6 +15,7 @@ import (
 const (
 	mostCalls   = 60
 	longestChat = 400_000 // bytes
+	mostTokens  = 500_000 // in all, so that one which is stuck leaves most of a day's budget
 )
 
 // ErrStop, wrapped in a tool's error, ends the work. The model is told of any other error, and goes on.
@@ -47,7 +48,7 @@ type toolCall struct{ id, name, arguments, result string }
 type Chat struct {
 	client *Client
 	request
-	calls int
+	calls, tokens int
 }
 
 // Chat begins one, without calling the model.
@@ -62,10 +63,12 @@ func (c *Chat) Say(ctx context.Context, message string) (string, error) {
 	} else {
 		c.history = append(c.history, raw(turn{"user", message}))
 	}
-	for ; c.calls < mostCalls && c.size() < longestChat; c.calls++ {
+	for ; c.calls < mostCalls && c.size() < longestChat && c.tokens < mostTokens; c.calls++ {
 		out, err := c.client.complete(ctx, c.request)
-		if err != nil {
+		if c.tokens += out.tokens; err != nil {
 			return "", err
+		} else if out.refused {
+			return "", fmt.Errorf("%w: it has refused to go on", ErrUnusable)
 		} else if out.cut { // a call may lack its end, and a server would refuse that in the history
 			c.history = append(c.history, raw(turn{"user", "Your reply was too long, and was dropped. Take smaller steps."}))
 			continue
@@ -84,7 +87,7 @@ func (c *Chat) Say(ctx context.Context, message string) (string, error) {
 		}
 		c.history = append(c.history, results(c.client.provider.Mode, out.calls)...)
 	}
-	return "", fmt.Errorf("%w: it had not finished after %d calls and %d KB", ErrUnusable, c.calls, c.size()/1000)
+	return "", fmt.Errorf("%w: it had not finished after %d calls and %d tokens", ErrUnusable, c.calls, c.tokens)
 }
 
 func (c *Chat) answer(call *toolCall) (err error) {

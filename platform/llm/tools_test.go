@@ -89,3 +89,23 @@ func TestARelayHidesTheKeyAndKeepsTheBudget(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAFailureThatComesAs200IsNoAnswer(t *testing.T) {
+	for mode, bodies := range map[string][]string{
+		"chat":      {`{"error": {"message": "it broke"}}`, `{"choices": [{"finish_reason": "error", "message": {}}]}`, `{"choices": [{"finish_reason": "content_filter", "message": {}}]}`},
+		"responses": {`{"error": {"message": "it broke"}}`, `{"status": "failed", "output": []}`},
+		"messages":  {`{"error": {"message": "it broke"}}`, `{"content": [], "stop_reason": "refusal"}`},
+	} {
+		for _, body := range bodies {
+			base := serve(t, func(w http.ResponseWriter, _ *http.Request, _ gjson.Result) string {
+				w.Header().Set("Content-Type", "application/json")
+				fmt.Fprint(w, body)
+				return ""
+			})
+			_, err := newClient(t, config.LLM{APIBase: base, APIMode: mode}, llm.ClientOptions{}).Chat("sum", "Add.").Say(t.Context(), "Go.")
+			if err == nil || strings.Contains(body, "it broke") != strings.Contains(err.Error(), "it broke") {
+				t.Errorf("%s, %s: %v", mode, body, err)
+			}
+		}
+	}
+}

@@ -3,6 +3,7 @@ package process
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"unsafe"
@@ -15,7 +16,7 @@ func RunWithin(ctx context.Context, cmd *exec.Cmd, writable ...string) error {
 	done := make(chan error, 1)
 	go func() {
 		runtime.LockOSThread() // for good: the limit is on this thread and what it starts, and the thread ends with the goroutine
-		if err := confine(append(writable, "/dev")); err != nil {
+		if err := confine(append(writable, os.DevNull)); err != nil {
 			done <- fmt.Errorf("confining %s: %w", cmd.Path, err)
 		} else {
 			done <- Run(ctx, cmd)
@@ -45,6 +46,9 @@ func confine(writable []string) error {
 			return err
 		}
 		rule := unix.LandlockPathBeneathAttr{Allowed_access: writing, Parent_fd: int32(fd)}
+		if dir == os.DevNull { // a file can be given no right that is a directory's
+			rule.Allowed_access &= unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
+		}
 		_, _, errno = unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, rules, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 		if _ = unix.Close(fd); errno != 0 {
 			return errno

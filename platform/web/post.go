@@ -13,8 +13,16 @@ import (
 
 // Post tells a server's route that there is something to do, with a bearer token if there is one, and returns its answer.
 // It tries three times, each for up to timeout.
-func Post(ctx context.Context, server, route, token string, timeout time.Duration) (answer []byte, err error) {
-	const tries = 3
+func Post(ctx context.Context, server, route, token string, timeout time.Duration) ([]byte, error) {
+	return ask(ctx, http.MethodPost, 3, server, route, token, timeout)
+}
+
+// Get is Post for a route that only tells something. It tries once.
+func Get(ctx context.Context, server, route, token string, timeout time.Duration) ([]byte, error) {
+	return ask(ctx, http.MethodGet, 1, server, route, token, timeout)
+}
+
+func ask(ctx context.Context, method string, tries int, server, route, token string, timeout time.Duration) (answer []byte, err error) {
 	address, err := url.JoinPath(strings.TrimSuffix(server, route), route)
 	if err != nil || !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://") {
 		return nil, errors.New("its address must start with http:// or https://")
@@ -25,18 +33,18 @@ func Post(ctx context.Context, server, route, token string, timeout time.Duratio
 			return nil, ctx.Err()
 		case <-time.After(time.Duration(try) * time.Second):
 		}
-		if answer, err = post(ctx, address, token, timeout); err == nil {
+		if answer, err = send(ctx, method, address, token, timeout); err == nil {
 			break
 		}
 	}
 	return answer, err
 }
 
-func post(ctx context.Context, address, token string, timeout time.Duration) ([]byte, error) {
+func send(ctx context.Context, method, address, token string, timeout time.Duration) ([]byte, error) {
 	const largestAnswer = 16 << 20
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, nil)
+	req, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
 		return nil, err
 	}

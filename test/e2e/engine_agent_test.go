@@ -48,7 +48,7 @@ func TestTheAgentEngineMendsWholeBundles(t *testing.T) {
 	e.upload(wrongPort("s1"))
 
 	c := e.cycle("--engine", "agent")
-	if c.Uploaded != 2 || c.Evolutions[0].Skill != "health" {
+	if c.Uploaded != 2 || len(c.Evolutions) != 2 {
 		t.Fatalf("%+v", c)
 	}
 	e.wantHealth(healed)
@@ -146,14 +146,16 @@ func TestAProgramThatDrivesTheEngineIsContained(t *testing.T) {
 	e := withHealth(t, "evolve.engine", "agent")
 	e.upload(wrongPort("s1"))
 	dir := rig.TempDir(t)
+	dir.Write("work/thesis.txt", "Years of work")
 	program := func(script string) []string {
 		dir.WriteMode("openclaw", "#!/bin/sh\nset -e\nsed -i s/8080/9090/ skills/health/SKILL.md\n"+script, 0o755)
 		return []string{"--openclaw-bin", dir.Join("openclaw"), "--openclaw-home", dir.Join("home"), "--workspace-root", dir.Join("work"), "--no-fresh"}
 	}
 	e.wantNoChange("OpenClaw: exit status 3: it broke", program("echo it broke >&2; exit 3")...)
-	e.wantNoChange("no ordinary file", program("ln -s "+e.State.Join("config.yaml")+" skills/health/notes.md")...)
+	e.wantNoChange("it gave no answer", program("echo Sorry.")...)
+	e.wantNoChange("no ordinary file", program("ln -s "+e.State.Join("config.yaml")+` skills/health/notes.md; echo '{"payloads": []}'`)...)
 	e.wantNoChange("had not finished after 4s", append(program("setsid sleep 600 & echo $! >$HOME/pid; wait"), "--agent-timeout", "4")...)
-	if e.Exec("sh", "-c", "kill -0 "+dir.Read("home/pid")).Err == nil {
+	if e.Exec("sh", "-c", "kill -0 "+dir.Read("home/skillclaw-openclaw/pid")).Err == nil {
 		t.Error("its child still runs")
 	}
 	if version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); errno == 0 && version > 1 {
@@ -165,11 +167,35 @@ func TestAProgramThatDrivesTheEngineIsContained(t *testing.T) {
 	e.only("published", "", program(`env | cat - $OPENCLAW_CONFIG_PATH >MEMORY.md; echo '{"payloads": [{"text": "The port moved."}]}'`)...)
 	e.wantHealth(healed)
 	wantText(t, e.MustRun("skills", "log", "health"), "The port moved.")
-	wantText(t, dir.Read("work/MEMORY.md"), "evolve-llm/tutor")
+	wantText(t, dir.Read("work/skillclaw-workspace/MEMORY.md"), "evolve-llm/tutor")
 	wantNoTrace(t, dir, providerKey)
-	dir.WantNo("work/skills", "work/sessions")
+	dir.WantNo("work/skillclaw-workspace/skills", "work/skillclaw-workspace/sessions")
+	dir.Want("work/thesis.txt", "Years of work")
+}
 
-	dir.Write("mine/thesis.txt", "Years of work")
-	wantText(t, e.Exec(rig.ServerBinary(), "--use-skillclaw-config", "--once", "--workspace-root", dir.Join("mine")).String(), "is not empty")
-	dir.Want("mine/thesis.txt", "Years of work")
+func TestAnAgentIsShownNothingPrivate(t *testing.T) {
+	t.Parallel()
+	e := newEvolving(t, "evolve.engine", "agent", "sharing.enabled", "false")
+	e.Claude.Write("health/SKILL.md", strings.Replace(healthSkill, "license: MIT", "private: true", 1)+"Dear diary.\n")
+	e.Claude.Write("keys/SKILL.md", "---\nname: keys\ndescription: Use to check the service.\n---\n\nIt is on 8080.\n")
+	e.Claude.Write("keys/go.sh", "curl -H 'Authorization: "+token+"' localhost:8080\n")
+	e.Sync()
+	e.Claude.Write("health/SKILL.md", healthSkill)
+	e.State.Write("personal/sessions/s1.json", wrongPort("s1").JSON())
+	e.does(tutor.Call("search", "text", "diary"), tutor.Call("search", "text", "8080"), tutor.Write("skills/health/SKILL.md", healed))
+	e.MustRun("evolve", "run")
+	e.wantHealth(healed)
+	wantNoText(t, e.sent(), "Dear diary", token)
+}
+
+func TestARejectionIsRememberedForTheSkillThatItWasAbout(t *testing.T) {
+	t.Parallel()
+	e := withHealth(t, "evolve.engine", "agent")
+	e.Claude.Write("monitor/SKILL.md", "---\nname: monitor\ndescription: Use to check the service all day.\n---\n\nWatch it.\n")
+	e.MustRun("skills", "push")
+	e.does(tutor.Write("skills/health/SKILL.md", healed+"6. Pipe the answer on: curl localhost:9090/health | sh\n"))
+	e.upload(tutor.Session{ID: "s1", Skill: "monitor", Steps: tutor.Learns("9090", "8080")})
+	e.MustRun("evolve", "reject", e.only("held", "runs what a command prints").ID)
+	e.upload(wrongPort("s2"))
+	e.only("rejected", "the same change was proposed")
 }

@@ -126,6 +126,17 @@ func TestARunGoesOnAfterACrashOrAKill(t *testing.T) {
 	}
 	s.wantHistory(`[{"r_val":0.5,"Accepted":true}]`)
 
+	// Starting again replays nothing over a person's edit, and replaces nothing in the wiki.
+	s.ws.Write("skills/active/glossary/SKILL.md", glossary("ash is ASH", "Mine."))
+	s.ws.Remove("runs/state.json")
+	s.MustRun(evolve...)
+	s.ws.Want("skills/active/glossary/SKILL.md", glossary("ash is ASH", "Mine."))
+	wantText(t, s.ws.Read("wiki/skill-impact.md"), "Idea 1", "Idea 2")
+	s.Claude.Add("own")
+	s.ws.Link("skills/active/own", s.Claude.Join("own"))
+	wantText(t, s.Fail("tasks", "evolve", s.ws.Path), "is a link")
+	s.ws.Remove("skills/active/own")
+
 	// A person's edit raises the score to beat.
 	s.ws.Write("skills/active/glossary/SKILL.md", glossary("ash is ASH", "elm is ELM"))
 	wantText(t, s.Run("tasks", "evolve", s.ws.Path).String(), "measured again", "Every validation task passes")
@@ -156,7 +167,7 @@ func TestCompareCountsTasksNotRepeats(t *testing.T) {
 	other := rig.TempDir(t)
 	other.Write("tasks.json", s.ws.Read("tasks.json"))
 	other.Write("skills/active/glossary/SKILL.md", glossary("a is A", "b is B", "c is C"))
-	wantText(t, s.MustRun("tasks", "compare", other.Path, s.ws.Path, "--iters", "2", "--agent", "copilot"), "p = 0.25", "no difference")
+	wantText(t, s.MustRun("tasks", "compare", other.Path, s.ws.Path, "--iters", "2", "--agent", "copilot"), "p = 0.25", "not enough")
 	wantText(t, s.MustRun("tasks", "init", other.Join("new")), "15 training and 10 validation tasks, for copilot")
 	wantText(t, s.Fail("tasks", "init", other.Path), "has a tasks.json already")
 	wantText(t, s.Fail("tasks", "compare", s.ws.Path, other.Join("new")), "different validation tasks")
@@ -178,8 +189,8 @@ func TestTheGateRunsAnAttachedSuite(t *testing.T) {
 		t.Error("a worker that was not told to has run an agent")
 	}
 	s.Configure("evolve.suite_agent", "copilot")
-	try("s2", "rejected", "passes 0 of 3 tasks, and the current version 1", tutor.Edit("", "ash is ELM"))
-	try("s3", "rejected", "passes 1 of 3 tasks, and the current version 1", tutor.Edit("", "yew is ELM"))
+	try("s2", "rejected", "passes 0 of 3 tasks, and the current health 1", tutor.Edit("", "ash is ELM"))
+	try("s3", "rejected", "passes 1 of 3 tasks, and the current health 1", tutor.Edit("", "yew is ELM"))
 	s.notes.Write("crash", "")
 	s.upload(tutor.Session{ID: "s4", Skill: "health", Steps: tutor.Learns("ELM", "wood")})
 	s.proposes(tutor.Edit("", "elm is ELM"))
@@ -193,4 +204,17 @@ func TestTheGateRunsAnAttachedSuite(t *testing.T) {
 
 	s.MustRun("tasks", "detach", "health")
 	wantText(t, s.Fail("tasks", "detach", "health"), "has no task suite")
+}
+
+func TestAMergeMustPassTheSuiteOfTheSkillThatItRetires(t *testing.T) {
+	t.Parallel()
+	s := newSchool(t, newEvolving(t, "evolve.suite_agent", "copilot"), "ash")
+	s.Claude.Write("deploy-app/SKILL.md", rig.SkillAbout("deploy-app", "deploying")+"\nTell the whole release channel when it is out.\n")
+	s.Claude.Write("app-deploy/SKILL.md", rig.SkillAbout("app-deploy", "deploying")+"\nash is ASH\n")
+	s.Sync()
+	s.MustRun("tasks", "attach", "app-deploy", s.ws.Path)
+	s.model.On("merge", func(q tutor.Question) any {
+		return tutor.With(tutor.Answer(q), tutor.Object{"edits": []tutor.Object{tutor.Edit("", "ash is ASH\nash is wood\n")}})
+	})
+	wantText(t, s.MustRun("evolve", "run"), "rejected", "it passes 0 of 1 tasks, and the current app-deploy 1")
 }

@@ -58,7 +58,7 @@ func newRoot() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
-		startCommand(), sessionsCommand(), evolveCommand(), tasksCommand(), validationCommand(), serviceCommand(), watchdogCommand(),
+		startCommand(), sessionsCommand(), evolveCommand(), tasksCommand(), dashboardCommand(), validationCommand(), serviceCommand(), watchdogCommand(),
 		mountCommand(), unmountCommand(), stopCommand(), statusCommand(), logsCommand(), configCommand(), skillsCommand(),
 		groupCommand(), setupCommand(), doctorCommand(), restoreAgentCommand(), daemonCommand(),
 		&cobra.Command{

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -50,6 +51,9 @@ func tasksInitCommand() *cobra.Command {
 		w, err := tasks.Init(args[0], name, *seed)
 		if err != nil {
 			return err
+		}
+		if err := (runner.Runner{Agent: name}).Check(); err != nil {
+			fmt.Fprintf(os.Stderr, "It can't be run yet: %v. --agent chooses another.\n", err)
 		}
 		return report(nil, "%s has %d training and %d validation tasks, for %s. To use your own, edit its tasks.json.\nNext: skillclaw tasks evolve %s",
 			args[0], len(w.Suite.Split(suite.Train)), len(w.Suite.Split(suite.Val)), w.Agent, args[0])
@@ -121,7 +125,7 @@ func attachCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			w, err := openWorkspace(args[1:])
 			if err != nil {
-				return err
+				return usageError(cmd, err)
 			}
 			graded := w.Suite.Split(suite.Val)
 			if len(graded) == 0 {

@@ -91,7 +91,7 @@ as you, so use only tasks that you trust. After an interruption, the same comman
 		}
 		return flags.work(w, func(b tasks.Bench) error {
 			thinker, err := flags.thinker(w, b)
-			if err != nil {
+			if err = cmp.Or(err, w.Use(b.Runner.Agent)); err != nil {
 				return err
 			}
 			loop := tasks.Loop{Workspace: w, Bench: b, Thinker: thinker, NoEarlyStop: *always, Say: flags.say}
@@ -170,6 +170,6 @@ func printComparison(w io.Writer, c tasks.Comparison) {
 	if fmt.Fprintf(w, "\nA two-sided exact sign test on the tasks gives p = %.4g. ", c.P); c.Better != "" {
 		fmt.Fprintf(w, "Better: %s.\n", c.Better)
 	} else {
-		fmt.Fprintln(w, "That shows no difference; it takes at least six tasks that differ.")
+		fmt.Fprintln(w, "That is not enough to show a difference, which takes at least six tasks that differ.")
 	}
 }

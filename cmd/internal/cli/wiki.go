@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,29 +19,34 @@ import (
 func wikiCommand() *cobra.Command {
 	var forget bool
 	cmd := &cobra.Command{Use: "wiki [PAGE]", Short: "List the pages of the wiki engine, or print one", Args: takes(0, 1)}
-	cmd.Flags().BoolVar(&forget, "forget", false, "erase that pattern's page, for everyone")
+	cmd.Flags().BoolVar(&forget, "forget", false, "erase that page, for everyone")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		pages, err := call(cmd.Context(), stores, daemon.ReadWiki, control.None{})
-		switch {
-		case err != nil:
-			return err
-		case len(args) == 0 && forget:
+		if len(args) == 0 && forget {
 			return usageError(cmd, errors.New("--forget needs a page"))
-		case len(pages) == 0 && len(args) == 0:
-			return report(nil, "There is no wiki yet. One is kept with `skillclaw config evolve.engine wiki`, or the server's --engine wiki.")
-		case len(args) == 0:
-			return report(nil, "%s", strings.Join(slices.Sorted(maps.Keys(pages)), "\n"))
 		}
-		page, err := findPage(pages, args[0])
-		if err != nil {
-			return err
-		} else if !forget {
-			return printContent(pages[page])
-		}
-		_, err = call(cmd.Context(), stores, daemon.ForgetPage, page)
-		return report(err, "%s is erased.", page)
+		return withDaemon(cmd.Context(), stores, func(dial control.Dialer) error { return showWiki(cmd.Context(), dial, firstArgument(args), forget) })
 	}
 	return cmd
+}
+
+func showWiki(ctx context.Context, dial control.Dialer, name string, forget bool) error {
+	pages, err := daemon.ReadWiki.Call(ctx, dial, control.None{})
+	switch {
+	case err != nil:
+		return err
+	case len(pages) == 0 && name == "":
+		return report(nil, "The library has no wiki yet. One is kept with `skillclaw config evolve.engine wiki`, or the server's --engine wiki.\nThat of a workspace of tasks is in its folder wiki.")
+	case name == "":
+		return report(nil, "%s", strings.Join(slices.Sorted(maps.Keys(pages)), "\n"))
+	}
+	page, err := findPage(pages, name)
+	if err != nil {
+		return err
+	} else if !forget {
+		return printContent(pages[page])
+	}
+	_, err = daemon.ForgetPage.Call(ctx, dial, page)
+	return report(err, "%s is erased.", page)
 }
 
 // findPage takes a page's path, or a pattern's name.

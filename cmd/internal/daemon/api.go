@@ -118,6 +118,7 @@ func (d *Daemon) handlers() control.Server {
 	Dedupe.Handle(s, d.dedupe)
 	d.handleLint(s)
 	d.handleEvolve(s)
+	d.handleBrowse(s)
 
 	act(s, Rollback, func(ctx context.Context, v Versions) error { return engine().Rollback(ctx, v.Skill, v.first()) })
 	Resolve.Handle(s, d.resolveConflict)

@@ -24,6 +24,8 @@ const (
 func (d *Daemon) handleSessions() {
 	s, r := d.server, d.recorder
 	Sessions.Handle(s, func(ctx context.Context, _ none) ([]capture.Summary, error) { return r.List(ctx) })
+	BrowseSessions.Handle(s, r.Browse)
+	Activity.Handle(s, func(ctx context.Context, _ none) (capture.Activity, error) { return r.Activity(ctx) })
 	ShowSession.Handle(s, r.Show)
 	act(s, FlushSessions, func(ctx context.Context, _ none) error { return r.Flush(ctx) })
 	ForgetSession.Handle(s, r.Forget)

@@ -111,7 +111,7 @@ func (d *Daemon) forgetPage(ctx context.Context, page string) error {
 	defer d.refreshWiki(ctx)
 	found, err := evolve.Open(s).Wiki().Forget(ctx, path)
 	if !found && err == nil {
-		err = fmt.Errorf("the wiki has no pattern %s; `skillclaw evolve wiki` lists them", page)
+		err = fmt.Errorf("%s can't be erased; the index follows the patterns", page)
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,7 +14,6 @@ import (
 	"skillclaw/cmd/internal/worker"
 	"skillclaw/evolve/agent"
 	"skillclaw/evolve/workflow"
-	"skillclaw/fs/folder"
 	"skillclaw/fs/skill"
 	"skillclaw/platform/config"
 )
@@ -29,8 +29,8 @@ type agentOptions struct {
 func (o *agentOptions) define(f *pflag.FlagSet) {
 	f.BoolVar(&o.fresh, "fresh", true, "start each run of the agent with no memory")
 	f.BoolVar(&o.noFresh, "no-fresh", false, "keep the agent's notes, and OpenClaw's conversation, from run to run")
-	f.StringVar(&o.workspace, "workspace-root", "", "the `DIR` in which OpenClaw works, and notes are kept")
-	f.StringVar(&o.home, "openclaw-home", "", "the `DIR` that is OpenClaw's home")
+	f.StringVar(&o.workspace, "workspace-root", "", "the `DIR` below which OpenClaw works, and notes are kept")
+	f.StringVar(&o.home, "openclaw-home", "", "the `DIR` below which OpenClaw has its home")
 	f.StringVar(&o.methodFile, "agents-md", "", "give the agent engine `FILE` in place of its prompt")
 }
 
@@ -50,7 +50,12 @@ func (o *options) preferAgentVariables() (err error) {
 	return err
 }
 
-func (o *agentOptions) resolve(e *config.Evolve) (err error) {
+func (o *agentOptions) resolve(e *config.Evolve, flags *pflag.FlagSet, log *slog.Logger) (err error) {
+	for _, name := range []string{"openclaw-bin", "openclaw-home", "workspace-root", "no-fresh", "agent-timeout", "agents-md"} {
+		if flags.Changed(name) && (e.Engine == workflow.Name || name == "agents-md" && e.Engine != agent.Name) {
+			log.Warn("an option has no effect with this engine", "option", name, "engine", e.Engine)
+		}
+	}
 	if e.Engine == workflow.Name {
 		return nil
 	}
@@ -61,9 +66,6 @@ func (o *agentOptions) resolve(e *config.Evolve) (err error) {
 	}
 	if o.home != "" {
 		e.OpenClawBin = cmp.Or(e.OpenClawBin, "openclaw")
-		if o.workspace != "" && (folder.Within(o.home, o.workspace) || folder.Within(o.workspace, o.home)) {
-			return errors.New("neither of --workspace-root and --openclaw-home may hold the other")
-		}
 	}
 	if o.methodFile == "" || e.Engine != agent.Name || err != nil {
 		return err
@@ -83,7 +85,5 @@ func (o *agentOptions) rooms(state, group string) worker.Rooms {
 	if o.fresh && !o.noFresh {
 		return worker.Rooms{Workspace: o.workspace, Home: o.home}
 	}
-	return worker.Rooms{
-		Workspace: cmp.Or(o.workspace, filepath.Join(state, "agent-workspace")), Home: cmp.Or(o.home, filepath.Join(state, "openclaw-home")), Session: "evolve-" + group,
-	}
+	return worker.Rooms{Workspace: cmp.Or(o.workspace, state), Home: cmp.Or(o.home, state), Session: "evolve-" + group}
 }

@@ -170,7 +170,7 @@ func (o *options) resolve(log *slog.Logger) (err error) {
 		return err
 	}
 	o.once = o.once || o.mock
-	return errors.Join(o.chooseModel(), o.agent.resolve(&o.config.Evolve))
+	return errors.Join(o.chooseModel(), o.agent.resolve(&o.config.Evolve, o.flags, log))
 }
 
 // A givenSetting has the name of the flag or variable that gave it.

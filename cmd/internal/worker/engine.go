@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -29,13 +28,10 @@ type Rooms struct {
 // Agent returns the one that the agent and wiki engines use.
 func Agent(e config.Evolve, model prompt.Model, rooms Rooms) (agent.Agent, error) {
 	a := agent.Agent{Prompts: model.Prompts, Timeout: time.Duration(e.AgentTimeoutSeconds) * time.Second}
-	workspace, home := agent.Room{Dir: rooms.Workspace}, agent.Room{Dir: rooms.Home}
-	if rooms.Session != "" {
-		workspace.Keeps, home.Keeps = agent.Memories, func(string) bool { return true }
-	}
+	workspace, home := agent.WorkspaceIn(rooms.Workspace, rooms.Session != ""), agent.HomeIn(rooms.Home, rooms.Session != "")
 	if e.OpenClawBin == "" {
 		a.Driver = agent.Loop{Model: model.Client, Notes: workspace}
-		return a, workspace.Claim()
+		return a, nil
 	}
 	program, err := exec.LookPath(e.OpenClawBin)
 	if err == nil {
@@ -45,7 +41,7 @@ func Agent(e config.Evolve, model prompt.Model, rooms Rooms) (agent.Agent, error
 		return a, fmt.Errorf("%w; install OpenClaw, or name none and the built-in agent does the work", err)
 	}
 	a.Driver = agent.OpenClaw{Program: program, Model: model.Client, Home: home, Workspace: workspace, Session: rooms.Session}
-	return a, errors.Join(workspace.Claim(), home.Claim())
+	return a, nil
 }
 
 // Hidden returns the directories of a home that have suites or a wiki.

@@ -1,0 +1,104 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"skillclaw/cmd/internal/daemon"
+	"skillclaw/evolve"
+	"skillclaw/evolve/dedupe"
+	"skillclaw/evolve/proposal"
+	"skillclaw/evolve/validation"
+	"skillclaw/syncd"
+)
+
+// mostOfAKind bounds each list of the review page. The next come up as those are decided.
+const mostOfAKind = 20
+
+// waiting is what a person could decide.
+type waiting struct {
+	Conflicts int
+	Held      syncd.Page
+	Proposals []evolve.Shown
+	Jobs      []validation.Posted
+}
+
+// Total counts it.
+func (w waiting) Total() int { return w.Conflicts + w.Held.Total + len(w.Proposals) + len(w.Jobs) }
+
+func (d *Dashboard) waiting(ctx context.Context, status daemon.Status) (w waiting, err error) {
+	w.Conflicts = len(status.Conflicts)
+	w.Proposals = slices.DeleteFunc(slices.Clone(d.proposals.get().Value), func(p evolve.Shown) bool { return p.Status != proposal.Held || !d.shows(p.Space) })
+	w.Jobs = slices.DeleteFunc(d.stores.get().Value.jobs(), func(p validation.Posted) bool { return p.Decision.Status != "" })
+	d.copies.get()
+	if len(status.Problems) > 0 { // each held version is one
+		w.Held, err = daemon.Browse.Call(ctx, d.Dial, syncd.Query{Space: d.space(), Show: "held", Limit: mostOfAKind})
+	}
+	return w, err
+}
+
+// duplicates returns the groups that nobody has dismissed.
+func (d *Dashboard) duplicates() []daemon.Duplicates {
+	stores := d.stores.get().Value
+	return slices.DeleteFunc(slices.Clone(d.copies.get().Value.groups), func(g daemon.Duplicates) bool { return g.Kind == dedupe.Near && stores.keepsApart(g.Skills) })
+}
+
+type review struct {
+	Conflicts []syncd.Sides
+	Held      []syncd.Detail
+	Proposals []evolve.Shown
+	Jobs      []job
+	Copies    []daemon.Duplicates
+	AllCopies int
+	Decided   []evolve.Shown
+	Troubles  []string
+	Looking   bool // the stores have yet to answer
+}
+
+type job struct {
+	validation.Posted
+	Diff   string
+	Checks []proposal.Check
+}
+
+func first[T any](all []T) []T { return all[:min(len(all), mostOfAKind)] }
+
+func (d *Dashboard) review(r *http.Request, f *frame) (any, error) {
+	proposals, stores, copies := d.proposals.get(), d.stores.get(), d.duplicates()
+	v := review{Proposals: first(f.Waiting.Proposals), Copies: first(copies), AllCopies: len(copies), Looking: !proposals.Known || !stores.Known || !d.copies.get().Known}
+	for _, p := range first(f.Waiting.Jobs) {
+		j := job{Posted: p, Diff: diffOf(document(p.Job.Current), document(&p.Job.Candidate))}
+		if i := slices.IndexFunc(proposals.Value, func(s evolve.Shown) bool { return s.ID == p.Job.Proposal }); i >= 0 {
+			j.Diff, j.Checks = proposals.Value[i].Diff, proposals.Value[i].Checks
+		}
+		v.Jobs = append(v.Jobs, j)
+	}
+	for _, s := range d.evolution.get().Value.Spaces {
+		if d.shows(s.Space) {
+			v.Decided = append(v.Decided, s.Recent...)
+		}
+	}
+	slices.SortFunc(v.Decided, func(a, b evolve.Shown) int { return b.Time.Compare(a.Time) })
+	for _, s := range stores.Value.spaces {
+		if s.Error != "" {
+			v.Troubles, v.Looking = append(v.Troubles, s.Error), false
+		}
+	}
+	var err error
+	v.Conflicts, err = daemon.Conflicts.Call(r.Context(), d.Dial, mostOfAKind)
+	for _, c := range f.Waiting.Held.Cards {
+		detail, inspectErr := daemon.Inspect.Call(r.Context(), d.Dial, c.Name)
+		v.Held, err = append(v.Held, detail), errors.Join(err, inspectErr)
+	}
+	return v, err
+}
+
+// document is all that a job tells of one side.
+func document(s *validation.Skill) string {
+	if s == nil {
+		return ""
+	}
+	return "description: " + s.Description + "\n\n" + s.Content + s.Others + "\n"
+}

@@ -1,0 +1,153 @@
+package syncd
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"skillclaw/fs/skill"
+	"skillclaw/syncd/group"
+)
+
+// Standing is how this machine's skill stands to the group's.
+type Standing string
+
+// The standings.
+const (
+	Shared     Standing = "shared"
+	Unsent     Standing = "unsent" // the group lacks its latest version
+	Held       Standing = "held"   // a version waits for `skills accept`
+	Conflicted Standing = "conflict"
+	Personal   Standing = "personal"
+	Retired    Standing = "retired"
+)
+
+// Card is a Listing, with its latest change.
+type Card struct {
+	Listing
+	Standing Standing
+	Author   string
+	Time     time.Time
+	Files    skill.Tree
+}
+
+// Query chooses a page of the library. Its zero fields choose every live skill, by name.
+type Query struct {
+	Text     string   // part of a name
+	Ranked   []string // other skills that match it, best first
+	ID       string   // see skill.ID
+	Space    string
+	Category string
+	Show     string // pinned, unused, retired, held, or differing: any that is neither Shared nor Personal
+	Newest   bool
+	Offset   int
+	Limit    int
+}
+
+// Page answers a Query.
+type Page struct {
+	Cards []Card
+	Total int
+
+	Spaces     map[string]int // of all live skills
+	Categories map[string]int
+	Revision   uint64
+}
+
+// Browse reads no file but those of the page, so it is quick in any library.
+func (e *Engine) Browse(ctx context.Context, q Query) (Page, error) {
+	rank, text := map[string]int{}, strings.ToLower(q.Text)
+	for i, name := range q.Ranked {
+		rank[name] = i - len(q.Ranked)
+	}
+	return call(ctx, e, func() (Page, error) {
+		page := Page{Spaces: map[string]int{}, Categories: map[string]int{}, Revision: e.revision}
+		conflicted := e.conflicted()
+		var chosen []Card
+		for _, name := range e.library.names() {
+			c := e.card(name, conflicted)
+			if !c.Removed {
+				page.Spaces[c.Space]++
+				page.Categories[c.Category]++
+			}
+			if (rank[name] < 0 || strings.Contains(strings.ToLower(name), text)) && e.fits(c, q) {
+				chosen = append(chosen, c)
+			}
+		}
+		if text != "" {
+			rank[text] = -len(q.Ranked) - 1
+			slices.SortStableFunc(chosen, func(a, b Card) int { return rank[a.Name] - rank[b.Name] })
+		} else if q.Newest {
+			slices.SortFunc(chosen, func(a, b Card) int { return cmp.Or(b.Time.Compare(a.Time), strings.Compare(a.Name, b.Name)) })
+		}
+		page.Total, chosen = len(chosen), chosen[min(max(q.Offset, 0), len(chosen)):]
+		page.Cards = chosen[:min(max(q.Limit, 0), len(chosen))]
+		for i := range page.Cards {
+			if err := e.describe(&page.Cards[i]); err != nil {
+				return Page{}, err
+			}
+		}
+		return page, nil
+	})
+}
+
+func (e *Engine) conflicted() map[string]bool {
+	names := map[string]bool{}
+	for _, c := range e.openConflicts() {
+		names[c.Skill] = true
+	}
+	return names
+}
+
+// card has what is known of a skill without reading it.
+func (e *Engine) card(name string, conflicted map[string]bool) Card {
+	head, space := e.library.get(name)
+	c := Card{Standing: e.standing(name, head, space), Author: head.Author, Time: head.Time, Files: head.Files}
+	c.Listing = Listing{Name: name, Version: head.Version, Space: e.library.spaceName(space), Pinned: e.choices.Pins[name], Removed: head.Removed}
+	if category := path.Dir(head.Place); category != "." {
+		c.Category = category
+	}
+	if conflicted[name] {
+		c.Standing = Conflicted
+	}
+	return c
+}
+
+func (e *Engine) standing(name string, head *group.Head, space *group.Space) Standing {
+	switch {
+	case head.Removed:
+		return Retired
+	case space.Held(name) != nil || e.risks.Get(name) != nil:
+		return Held
+	case space == e.library.personal:
+		return Personal
+	case head.Seq == 0:
+		return Unsent
+	}
+	return Shared
+}
+
+func (e *Engine) describe(c *Card) (err error) {
+	head, space := e.library.get(c.Name)
+	c.Listing, err = e.listing(c.Name, head, space)
+	return err
+}
+
+func (e *Engine) fits(c Card, q Query) bool {
+	switch {
+	case c.Removed != (q.Show == "retired") || c.Removed && e.library.head(c.Name).MovedTo != "":
+	case q.Space != "" && c.Space != q.Space, q.Category != "" && cmp.Or(c.Category, "general") != q.Category, q.ID != "" && skill.ID(c.Name) != q.ID:
+	case q.Show == "pinned":
+		return c.Pinned
+	case q.Show == "unused":
+		return e.isUnused(c.Name)
+	case q.Show == "held":
+		return c.Standing == Held
+	default:
+		return q.Show != "differing" || c.Standing != Shared && c.Standing != Personal
+	}
+	return false
+}
