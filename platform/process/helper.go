@@ -48,10 +48,5 @@ func newPipe() (p pipe, err error) {
 	return p, err
 }
 
-func (p pipe) close() {
-	p.read.Close()
-	p.write.Close()
-}
-
 // alive is held open by this process and its supervisors. At its end, nothing writes to a scratch directory any more.
 var alive = sync.OnceValues(newPipe)

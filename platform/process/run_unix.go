@@ -94,6 +94,11 @@ func delegate(ctx context.Context, cmd *exec.Cmd, hidden []string) error {
 	return streams
 }
 
+func (p pipe) close() {
+	p.read.Close()
+	p.write.Close()
+}
+
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 func mine(info os.FileInfo) bool {
