@@ -29,10 +29,11 @@ type agent struct {
 
 // A record is what an agent wrote down of a run.
 type record struct {
-	threads [][]wire.Message // the main conversation, then those of subagents
-	usage   session.Usage    // set if the messages don't have it
-	costUSD float64
-	cut     bool   // it says that it stopped at the limit
-	failure string // it says that the run failed, whatever its exit code
-	err     error  // some of the record can't be read
+	threads  [][]wire.Message // the main conversation, then those of subagents
+	usage    session.Usage    // set if the messages don't have it
+	costUSD  float64
+	cut      bool   // it says that it stopped at the limit
+	failure  string // it says that the run failed, whatever its exit code
+	retrying string // why its latest request to the model failed
+	err      error  // some of the record can't be read
 }

@@ -55,6 +55,7 @@ func prepareClaude(ctx context.Context, s *stage) []string {
 		ours["apiKeyHelper"] = "export HOME=" + shellQuote(inUserHome("")) + "; " + helper
 	}
 	ours["disableAllHooks"], ours["disableClaudeAiConnectors"] = true, true
+	ours["enabledPlugins"] = settings.Table{"cc-plugin-plugin-authoring@builtin": false} // a skill that does not count as bundled
 	if claudeSandboxWorks(ctx, s) {
 		ours["sandbox"] = settings.Table{"enabled": true, "allowUnsandboxedCommands": false}
 	}
@@ -106,7 +107,9 @@ func readClaude(s *stage) record {
 	for event := range events(s.output()) {
 		switch subtype := event.Get("subtype").Str; {
 		case subtype == "api_retry": // all that it says of a dead model until it gives up
-			rec.failure = "it is retrying the model: " + event.Get("error").String()
+			rec.retrying = strings.TrimSpace(event.Get("error_status").String() + " " + event.Get("error").String())
+		case event.Get("type").Str == "assistant":
+			rec.retrying = ""
 		case event.Get("type").Str == "result":
 			rec.costUSD, rec.cut, rec.failure = event.Get("total_cost_usd").Float(), subtype == "error_max_turns", ""
 			if event.Get("is_error").Bool() && !rec.cut {

@@ -89,10 +89,12 @@ func readCodex(s *stage) record {
 	rec := s.transcripts(".codex/sessions")
 	for event := range events(s.output()) {
 		switch event.Get("type").Str {
-		case "error", "turn.failed":
-			rec.failure = cmp.Or(event.Get("error.message").Str, event.Get("message").Str, event.Raw)
-		case "item.started", "item.completed", "turn.completed": // it has got over that
-			rec.failure = ""
+		case "turn.failed":
+			rec.failure = cmp.Or(event.Get("error.message").Str, event.Raw)
+		case "error":
+			rec.retrying = event.Get("message").Str
+		case "item.started", "item.completed":
+			rec.retrying = ""
 		}
 	}
 	return rec

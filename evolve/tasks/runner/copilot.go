@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -32,6 +33,12 @@ func prepareCopilot(_ context.Context, s *stage) []string {
 	merge(ours, pick(s.load(settings.JSONC, profile, "settings.json"), "model", "effortLevel", "contextTier"))
 	merge(ours, settings.Table{"disabledSkills": copilotSkills, "disableAllHooks": true, "memory": false})
 	s.save(".copilot/settings.json", ours)
+
+	// It looks for skills in every directory above its own, up to a repository's.
+	for name, text := range map[string]string{"HEAD": "ref: refs/heads/main\n", "objects/.keep": "", "refs/.keep": ""} {
+		s.fail(put(filepath.Dir(s.sandbox), ".git/"+name, []byte(text), 0o644))
+	}
+	delete(s.env, "GIT_CEILING_DIRECTORIES")
 
 	s.pass(env, "COPILOT_MODEL", "COPILOT_PROVIDER_*", "COPILOT_OFFLINE")
 	s.env["COPILOT_HOME"], s.env["COPILOT_DISABLE_KEYTAR"] = s.home(".copilot"), "1"
@@ -66,6 +73,7 @@ func readCopilot(s *stage) (rec record) {
 		case "user.message":
 			m.Role = wire.User
 		case "assistant.message":
+			rec.retrying = ""
 			m.Role, m.Model, m.Reasoning = wire.Assistant, data.Get("model").Str, data.Get("reasoningText").Str
 			for _, call := range data.Get("toolRequests").Array() {
 				m.Calls = append(m.Calls, wire.Call{ID: call.Get("toolCallId").Str, Name: call.Get("name").Str, Arguments: call.Get("arguments").String()})
@@ -74,6 +82,14 @@ func readCopilot(s *stage) (rec record) {
 			m.Role, m.CallID, m.Failed = wire.Tool, data.Get("toolCallId").Str, !data.Get("success").Bool()
 			m.Text = []string{cmp.Or(data.Get("result.content").Str, data.Get("error.message").Str)}
 			m.ExitCode = exitCode(data.Get("shellExecution.exitCode"))
+		case "model.call_failure":
+			rec.retrying = data.Get("errorMessage").Str
+			continue
+		case "session.skills_loaded":
+			if stray := data.Get(`skills.#(source=="inherited").path`); stray.Exists() {
+				rec.failure = "it found the skill " + stray.Str + "; set TMPDIR to a directory with none above it"
+			}
+			continue
 		case "session.error":
 			if speaker == "" {
 				rec.failure = cmp.Or(data.Get("message").Str, data.Raw)

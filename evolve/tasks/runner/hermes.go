@@ -88,7 +88,8 @@ func hermesLogin(s *stage, profile, provider string, ours settings.Table) {
 		s.passProvider(env, "")
 		provider = text(login["active_provider"])
 	}
-	s.pass(env, append(everyday, "HERMES_CA_BUNDLE")...)
+	s.pass(env, everyday...)
+	s.pass(env, "HERMES_CA_BUNDLE", "HERMES_*_BASE_URL")
 	s.passProvider(env, provider)
 	s.passNamed(env, ours)
 	if base, err := url.Parse(text(below(ours, "model")["base_url"])); err == nil && provider == "custom" {

@@ -33,7 +33,7 @@ func (s *stage) judge(rec record, end ending) (Result, error) {
 	switch path := s.hidden.readIn(rec.threads); {
 	case path != "":
 		return result, fmt.Errorf("%w, %s", ErrPeeked, path)
-	case timedOut && trace.NumTurns == 0: // agents retry a dead model for minutes
+	case timedOut && (trace.NumTurns == 0 || rec.retrying != ""): // agents retry a dead model for minutes
 		return result, s.crash("the model did not answer in time", rec, end)
 	case timedOut:
 		return result, fmt.Errorf("%w after %v", ErrTimeout, cmp.Or(s.Timeout, DefaultTimeout))
@@ -69,7 +69,7 @@ func (s *stage) trace(rec record, end ending) *session.File {
 
 // crash is an error with the agent's last words.
 func (s *stage) crash(what string, rec record, end ending) error {
-	if words := cmp.Or(rec.failure, strings.TrimSpace(end.stderr), s.printed()); words != "" {
+	if words := cmp.Or(rec.failure, rec.retrying, strings.TrimSpace(end.stderr), s.printed()); words != "" {
 		what += ": " + session.Clip(s.redact(words), longestLastWords)
 	}
 	if s.withheld {

@@ -61,7 +61,7 @@ func prepareOpencode(_ context.Context, s *stage) []string {
 	for _, feature := range []string{"MODELS_FETCH", "PROJECT_CONFIG", "EXTERNAL_SKILLS", "CLAUDE_CODE"} {
 		s.env["OPENCODE_DISABLE_"+feature] = "1"
 	}
-	return []string{"run", "--pure", "--format=json", "--title=task"}
+	return []string{"run", "--pure", "--format=json", "--title=task", "--print-logs", "--log-level=ERROR"}
 }
 
 // opencodeSettings merges the user's files as opencode does.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -86,11 +87,15 @@ func (r Runner) Run(ctx context.Context, job Job, grade func(sandbox string) err
 	if err != nil {
 		return result, err
 	}
-	sandbox, remove, err := process.Scratch()
+	scratch, remove, err := process.Scratch()
 	if err != nil {
 		return result, err
 	}
 	defer func() { err = errors.Join(err, remove()) }()
+	sandbox := filepath.Join(scratch, "task")
+	if err := os.Mkdir(sandbox, 0o755); err != nil {
+		return result, err
+	}
 	for name, text := range job.Files {
 		if err := put(sandbox, name, []byte(text), 0o644); err != nil {
 			return result, err

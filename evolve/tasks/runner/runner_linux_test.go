@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"skillclaw/fs/skill"
+	"skillclaw/proxy/session"
+	"skillclaw/proxy/wire"
 )
 
 // What a stand-in for Copilot CLI prints.
@@ -132,7 +134,7 @@ func TestGradingComesAfterTheAgentAndItsHome(t *testing.T) {
 		if out, _ := os.ReadFile(filepath.Join(sandbox, "out")); string(out) != "count\n2\n" {
 			t.Errorf("the sandbox has %q", out)
 		}
-		if !strings.HasSuffix(u.note("prompt"), sandbox+"\n\n-x") {
+		if !strings.HasSuffix(u.note("prompt"), sandbox+"\n\n-x") || !session.IsSide(wire.Message{Role: wire.User, Text: []string{u.note("prompt")}}) {
 			t.Errorf("the prompt is %q", u.note("prompt"))
 		}
 		return verdict
@@ -171,6 +173,14 @@ func TestRunningOutOfTime(t *testing.T) {
 	u.Timeout = 100 * time.Millisecond
 	if _, err := u.run(Job{}); err == nil || errors.Is(err, ErrTimeout) {
 		t.Errorf("a model that never answers gave %v", err)
+	}
+}
+
+func TestTimeSpentOnADeadModelIsACrash(t *testing.T) {
+	u := newUser(t, "copilot", calls+`echo '{"type":"model.call_failure","data":{"errorMessage":"refused"}}'; sleep 60`)
+	u.Timeout = time.Second
+	if _, err := u.run(Job{}); errors.Is(err, ErrTimeout) || !strings.Contains(fmt.Sprint(err), "refused") {
+		t.Errorf("error %v", err)
 	}
 }
 

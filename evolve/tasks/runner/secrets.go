@@ -16,7 +16,9 @@ func (s *stage) noteSecrets(value any, secret bool) {
 	switch v := value.(type) {
 	case settings.Table:
 		for name, child := range v {
-			s.noteSecrets(child, secret || secretName().MatchString(name))
+			if !strings.HasPrefix(name, "env_") { // the name of a variable, which an error must be able to tell
+				s.noteSecrets(child, secret || secretName().MatchString(name))
+			}
 		}
 	case []any:
 		for _, child := range v {

@@ -23,7 +23,7 @@ type stage struct {
 	Runner
 	program string
 	private string // holds the home, the temporary directory and the agent's output
-	sandbox string
+	sandbox string // its parent is ours too
 	hidden  hidden
 	prompt  string
 
@@ -46,7 +46,8 @@ func (s *stage) furnish() {
 	temp := filepath.Join(s.private, "tmp")
 	s.env = map[string]string{
 		"TMPDIR": temp, "TMP": temp, "TEMP": temp, "PWD": s.sandbox, "TERM": "dumb", "NO_COLOR": "1",
-		"PATH": s.hidden.cleanPath(os.Getenv("PATH")),
+		"GIT_CEILING_DIRECTORIES": filepath.Dir(s.sandbox), // or git might work on a repository above it
+		"PATH":                    s.hidden.cleanPath(os.Getenv("PATH")),
 	}
 	s.fail(os.Mkdir(temp, 0o700))
 	for variable, name := range map[string]string{
