@@ -51,7 +51,7 @@ func (f *Folder) find(p string) ([]string, error) {
 
 func (f *Folder) findUnder(dir string) ([]string, error) {
 	f.watcher.addHub(dir)
-	entries, err := readDir(f.root, dir)
+	entries, err := f.readDir(dir)
 	errs := []error{unlessMissing(err)}
 	var dirs []string
 	for _, e := range entries {
@@ -94,7 +94,7 @@ func (f *Folder) hasEntrypoint(dir string) (bool, error) {
 	if _, err := f.root.Lstat(path.Join(dir, skill.Entrypoint)); err == nil {
 		return true, nil
 	}
-	entries, err := readDir(f.root, dir)
+	entries, err := f.readDir(dir)
 	return slices.ContainsFunc(entries, isEntrypoint), unlessMissing(err)
 }
 
@@ -157,6 +157,10 @@ func readDir(root *os.Root, dir string) ([]fs.DirEntry, error) {
 		return nil, err
 	}
 	defer d.Close()
+	return sortedEntries(d)
+}
+
+func sortedEntries(d *os.File) ([]fs.DirEntry, error) {
 	entries, err := d.ReadDir(-1)
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return entries, err

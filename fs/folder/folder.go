@@ -57,10 +57,9 @@ type Options struct {
 // Folder is an open, locked skills folder. One goroutine may use it at a time,
 // besides Watched.
 type Folder struct {
+	top
 	path    string
 	opts    Options
-	root    *os.Root
-	dir     *os.File
 	lock    io.Closer
 	watcher *watcher
 	overlay Overlay
@@ -95,7 +94,7 @@ func open(path string, opts Options, underneath func(*os.File) string) (_ *Folde
 	if f.parent, err = os.Stat(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	f.watcher = newWatcher(f.root, path, underneath(f.dir), opts.Changed)
+	f.watcher = newWatcher(&f.top, path, underneath(f.dir), opts.Changed)
 	f.watcher.addHub(".")
 	return f, nil
 }

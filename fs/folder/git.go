@@ -123,8 +123,10 @@ func (f *Folder) updateBlock(root *os.Root, name, lines string) error {
 	case len(text) == 0:
 		return root.Remove(name)
 	}
-	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
+	if dir := filepath.Dir(name); dir != "." { // see top
+		if err := root.MkdirAll(dir, 0o777); err != nil {
+			return err
+		}
 	}
 	temp := filepath.Join(filepath.Dir(name), tempPrefix+"exclude")
 	err = root.WriteFile(temp, text, 0o666)

@@ -22,7 +22,7 @@ const (
 // poller finds changes by looking, and holds no descriptor between looks. It never
 // reaches the folder by path, so it works under a mount.
 type poller struct {
-	root   *os.Root
+	top    *top
 	record func(p string, op fsnotify.Op)
 	stop   chan struct{}
 
@@ -47,8 +47,8 @@ type polledEntry struct {
 	stat Stat
 }
 
-func newPoller(root *os.Root, record func(string, fsnotify.Op)) *poller {
-	return &poller{root: root, record: record, stop: make(chan struct{}), dirs: map[string]*polled{}, hubs: map[string]bool{}}
+func newPoller(top *top, record func(string, fsnotify.Op)) *poller {
+	return &poller{top: top, record: record, stop: make(chan struct{}), dirs: map[string]*polled{}, hubs: map[string]bool{}}
 }
 
 func (p *poller) run() {
@@ -119,7 +119,7 @@ func (p *poller) round() {
 	// Both ends of a move must be told together, or the skill would pass for a copy.
 	for range 2 {
 		for _, dir := range hubs {
-			if info, err := p.root.Lstat(dir); err != nil || !p.unchanged(dir, statOf(info)) {
+			if info, err := p.top.lstat(dir); err != nil || !p.unchanged(dir, statOf(info)) {
 				p.compare(dir, found)
 			}
 		}
@@ -177,22 +177,29 @@ func (d *polled) has(e polledEntry) bool {
 }
 
 func (p *poller) look(dir, outside string) (*polled, error) {
+	if itself(dir) {
+		return see("", p.top.lstat, p.top.readDir)
+	}
 	var root *os.Root
 	var err error
 	if outside != "" {
 		root, err = openRoot(outside + string(os.PathSeparator))
 	} else {
-		root, err = p.root.OpenRoot(dir + "/.") // which only a directory has, so that a FIFO can't block
+		root, err = p.top.root.OpenRoot(dir + "/.") // which only a directory has, so that a FIFO can't block
 	}
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
+	return see(outside, root.Lstat, func(dir string) ([]fs.DirEntry, error) { return readDir(root, dir) })
+}
+
+func see(outside string, lstat func(string) (fs.FileInfo, error), list func(string) ([]fs.DirEntry, error)) (*polled, error) {
 	d := &polled{outside: outside}
-	if info, err := root.Lstat("."); err == nil && !recent(statOf(info)) {
+	if info, err := lstat("."); err == nil && !recent(statOf(info)) {
 		d.stat = statOf(info)
 	}
-	entries, err := readDir(root, ".")
+	entries, err := list(".")
 	d.entries = make([]polledEntry, 0, len(entries))
 	for _, e := range entries {
 		// In a Root, the listing has read this through the directory's descriptor.

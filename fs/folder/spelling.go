@@ -99,7 +99,7 @@ func (f *Folder) namesLike(parent, name string, afresh bool) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if afresh || s.listed[parent] == nil {
-		names, _ := readNames(f.root, parent) // whoever goes on to use the directory meets the error
+		names, _ := f.readNames(parent) // whoever goes on to use the directory meets the error
 		s.listed[parent] = make(map[string][]string, len(names))
 		for _, name := range names {
 			key := skill.Fold(name)

@@ -411,7 +411,7 @@ func (f *Folder) sync(paths []string) error {
 		}
 	}
 	for _, p := range paths {
-		if err := unlessMissing(syncOne(f.root, p)); err != nil {
+		if err := unlessMissing(f.top.sync(p)); err != nil {
 			return err
 		}
 	}
