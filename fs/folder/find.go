@@ -34,10 +34,11 @@ func (f *Folder) find(p string) ([]string, error) {
 		if p == "." {
 			break
 		}
-		if !f.mayHoldSkills(dir, name) {
+		// The rules go by the name on disk: SYNCED may lead to the agent's own synced.
+		if name = f.spelled(dir, name); !f.mayHoldSkills(dir, name) {
 			return nil, nil
 		}
-		dir = path.Join(dir, f.spelled(dir, name))
+		dir = path.Join(dir, name)
 		info, err := f.root.Lstat(dir)
 		if err != nil {
 			return nil, unlessMissing(err)
