@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"skillclaw/fs/folder"
+	"skillclaw/fs/skill"
 )
 
 // These tests play the kernel's part. In a real mount on Linux, inotify, leases
@@ -136,6 +137,34 @@ func TestAnUpdateFailsNoReader(t *testing.T) {
 	k.wantText(lookedUp, k.open(lookedUp, unix.O_RDONLY), "newest")
 	if status := k.fs.Open(nil, &fuse.OpenIn{InHeader: opened, Flags: unix.O_WRONLY}, &fuse.OpenOut{}); status != fuse.Status(unix.ESTALE) {
 		t.Errorf("opening the old version to write: %v", status)
+	}
+}
+
+// oneOldName is a shelf that has only the old name "café".
+type oneOldName struct {
+	folder.Shelf
+	vacated string
+}
+
+func (*oneOldName) At(dir string) (folder.Shelved, bool) {
+	files := []skill.File{{Path: "caf\u00e9/cre\u0300me.md", Hash: skill.Sum(nil)}}
+	return folder.Shelved{Files: skill.NewTree(files), OldName: true}, dir == "caf\u00e9"
+}
+
+func (s *oneOldName) Vacate(dir string) { s.vacated = dir }
+
+func TestTheShelfIsReachedWithAccentsEitherWay(t *testing.T) {
+	k, shelf := newKernel(t), &oneOldName{}
+	k.fs.shelf = shelf
+	at, parent := root, root
+	for _, name := range []string{"cafe\u0301", "cafe\u0301", "cr\u00e8me.md"} {
+		var out fuse.EntryOut
+		k.ok(k.fs.Lookup(nil, &at, name, &out))
+		parent, at = at, fuse.InHeader{NodeId: out.NodeId}
+	}
+	k.ok(k.fs.Unlink(nil, &parent, "cr\u00e8me.md"))
+	if status := k.fs.Lookup(nil, &parent, "cre\u0300me.md", &fuse.EntryOut{}); status != fuse.ENOENT || shelf.vacated != "caf\u00e9" {
+		t.Errorf("after a removal, the file gives %v, and %q is vacated", status, shelf.vacated)
 	}
 }
 

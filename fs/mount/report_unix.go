@@ -53,7 +53,7 @@ func report(shelf folder.Shelf, names []string) (view, error) {
 		// Its entries are too many to fetch for every path that leads through it, so it is always new.
 		return view{time: time.Now()}, nil
 	}
-	return history(ctx, shelf, names[1], names[2:])
+	return history(ctx, shelf, folder.Compose(names[1]), names[2:])
 }
 
 func textFile(ctx context.Context, name string, read func(context.Context) ([]byte, error)) (view, error) {

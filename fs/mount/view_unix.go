@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
@@ -68,7 +69,7 @@ func (fs *fileSystem) view(parent *node, name string) (view, error) {
 // shelved follows names from a real directory, through categories and into a skill.
 func (fs *fileSystem) shelved(dir string, names []string) (view, error) {
 	dir, names = path.Join(dir, names[0]), names[1:]
-	s, ok := fs.shelf.At(dir)
+	s, ok := fs.shelf.At(folder.Compose(dir))
 	var removed map[string]bool
 	if r := fs.remains[dir]; r != nil {
 		s, removed, ok = r.Shelved, r.removed, true
@@ -82,7 +83,7 @@ func (fs *fileSystem) shelved(dir string, names []string) (view, error) {
 		return fs.shelved(dir, names)
 	}
 	v, err := within(s, path.Join(names...), removed)
-	if v.skill = path.Base(dir); s.OldName {
+	if v.skill = folder.Compose(path.Base(dir)); s.OldName {
 		v.oldName = dir
 	}
 	return v, err
@@ -90,7 +91,7 @@ func (fs *fileSystem) shelved(dir string, names []string) (view, error) {
 
 // within returns the file or directory at a path in a skill, or its top for "".
 func within(s folder.Shelved, p string, removed map[string]bool) (view, error) {
-	if removed[p] {
+	if p = spelledIn(s.Files, p); removed[p] {
 		return view{}, unix.ENOENT
 	}
 	if file := s.Files.Get(p); file.Exists() {
@@ -118,6 +119,20 @@ func within(s folder.Shelved, p string, removed map[string]bool) (view, error) {
 		return view{}, unix.ENOENT
 	}
 	return directory(entries, s.Time), nil
+}
+
+// spelledIn returns a path with its accents as a skill's files have them, which may be either way.
+func spelledIn(files skill.Tree, p string) string {
+	if !strings.ContainsFunc(p, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return p
+	}
+	want, depth := folder.Compose(p), strings.Count(p, "/")+1
+	for _, file := range files {
+		if names := strings.Split(file.Path, "/"); len(names) >= depth && folder.Compose(path.Join(names[:depth]...)) == want {
+			return path.Join(names[:depth]...)
+		}
+	}
+	return p
 }
 
 // directory makes a view whose time depends on its entries, because the kernel keeps a listing until the mtime moves.

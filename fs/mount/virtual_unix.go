@@ -11,6 +11,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"skillclaw/fs/folder"
 	"skillclaw/fs/skill"
 )
 
@@ -46,7 +47,7 @@ func (t *tree) settle(n *node) bool {
 func (t *tree) contents(paths []string) map[*node]*content {
 	skills := map[string]bool{}
 	for _, p := range paths {
-		skills[path.Base(p)] = true
+		skills[folder.Compose(path.Base(p))] = true
 	}
 	contents := map[*node]*content{}
 	for n, vn := range t.virtual {

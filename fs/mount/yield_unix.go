@@ -106,7 +106,7 @@ func (fs *fileSystem) vacate(oldName string) {
 		r.end.Stop()
 		delete(fs.remains, oldName)
 	} else if oldName != "" {
-		fs.shelf.Vacate(oldName)
+		fs.shelf.Vacate(folder.Compose(oldName))
 	}
 }
 
@@ -140,7 +140,8 @@ func (fs *fileSystem) removeVirtual(n *node) error {
 		return err
 	}
 	if inner, ok := strings.CutPrefix(fs.path(n), v.oldName+"/"); ok {
-		fs.remainsOf(v.oldName).removed[inner] = true
+		r := fs.remainsOf(v.oldName)
+		r.removed[spelledIn(r.Files, inner)] = true
 	} else {
 		fs.vacate(v.oldName)
 	}
@@ -155,8 +156,8 @@ func (fs *fileSystem) remainsOf(oldName string) *remains {
 		return r
 	}
 	r := &remains{removed: map[string]bool{}}
-	r.Shelved, _ = fs.shelf.At(oldName)
-	fs.shelf.Vacate(oldName)
+	r.Shelved, _ = fs.shelf.At(folder.Compose(oldName))
+	fs.shelf.Vacate(folder.Compose(oldName))
 	r.end = time.AfterFunc(remainsTime, func() {
 		fs.mu.Lock()
 		defer fs.mu.Unlock()
