@@ -47,10 +47,10 @@ test-install:
 test:
 	go test $(TESTFLAGS) -parallel 8 -timeout 40m ./...
 
-# The macOS mount, on Linux: the tests that lean on a mount, in FUSE mode only.
-MOUNT_TESTS := $(patsubst %,test/e2e/%_test.go,fuse helper live mount save virtual)
+# The macOS mount and polling, on Linux: the tests that lean on a mount, in FUSE mode only, and those of late writes.
+MOUNT_TESTS := $(patsubst %,test/e2e/%_test.go,fuse helper late live mount save virtual)
 test-portable-mount:
-	go test $(TESTFLAGS) -tags portablemount ./fs/mount
+	go test $(TESTFLAGS) -tags portablemount ./fs/mount ./fs/folder
 	go test $(TESTFLAGS) -tags portablemount -parallel 8 -timeout 10m -skip '/plain|//plain' ./test/e2e \
 		-run "^($$(sed -n 's/^func \(Test[A-Za-z]*\).*/\1/p' $(MOUNT_TESTS) | paste -sd '|'))$$"
 
@@ -87,4 +87,4 @@ lint: $(GOLANGCI)
 		GOOS=$$os go vet -tags agents,bench,peer,wine,install ./...; \
 		GOOS=$$os $(GOLANGCI) run; \
 	done
-	$(GOLANGCI) run --build-tags portablemount ./fs/mount/... ./test/rig/...
+	$(GOLANGCI) run --build-tags portablemount ./fs/... ./test/rig/...

@@ -68,12 +68,13 @@ type Folder struct {
 
 	parent    fs.FileInfo // as it was at Open
 	spellings spellings
+	replaced  *replaced // nil where a file's writers can be seen
 }
 
 // Open takes the folder at a resolved path. It fails, naming the owner, if another daemon has it.
-func Open(path string, opts Options) (*Folder, error) { return open(path, opts, underneath) }
+func Open(path string, opts Options) (*Folder, error) { return open(path, opts, portable) }
 
-func open(path string, opts Options, underneath func(*os.File) string) (_ *Folder, err error) {
+func open(path string, opts Options, portable bool) (_ *Folder, err error) {
 	f := &Folder{path: path, opts: opts}
 	f.spellings.reset()
 	defer func() {
@@ -94,7 +95,12 @@ func open(path string, opts Options, underneath func(*os.File) string) (_ *Folde
 	if f.parent, err = os.Stat(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	f.watcher = newWatcher(&f.top, path, underneath(f.dir), opts.Changed)
+	base, late := underneath(f.dir), func() []string { return nil }
+	if portable {
+		f.replaced = &replaced{}
+		base, late = "", f.replaced.poll
+	}
+	f.watcher = newWatcher(&f.top, path, base, late, opts.Changed)
 	f.watcher.addHub(".")
 	return f, nil
 }
@@ -103,6 +109,9 @@ func open(path string, opts Options, underneath func(*os.File) string) (_ *Folde
 func (f *Folder) Close() {
 	if f.watcher != nil {
 		f.watcher.close()
+	}
+	if f.replaced != nil {
+		f.takeLate(true)
 	}
 	if f.lock != nil {
 		_ = f.lock.Close()
@@ -164,6 +173,9 @@ func (f *Folder) Begin() (err error) {
 		return errors.New("the folder was removed or replaced")
 	}
 	f.spellings.reset()
+	if f.replaced != nil {
+		f.takeLate(false)
+	}
 	if f.opts.Agent.Bundled != nil {
 		f.bundled, err = f.opts.Agent.Bundled(f.root.FS())
 	}

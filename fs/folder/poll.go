@@ -24,6 +24,7 @@ const (
 type poller struct {
 	top    *top
 	record func(p string, op fsnotify.Op)
+	late   func() []string // the paths whose replaced files have been written to
 	stop   chan struct{}
 
 	mu   sync.Mutex
@@ -47,8 +48,8 @@ type polledEntry struct {
 	stat Stat
 }
 
-func newPoller(top *top, record func(string, fsnotify.Op)) *poller {
-	return &poller{top: top, record: record, stop: make(chan struct{}), dirs: map[string]*polled{}, hubs: map[string]bool{}}
+func newPoller(top *top, late func() []string, record func(string, fsnotify.Op)) *poller {
+	return &poller{top: top, late: late, record: record, stop: make(chan struct{}), dirs: map[string]*polled{}, hubs: map[string]bool{}}
 }
 
 func (p *poller) run() {
@@ -126,6 +127,9 @@ func (p *poller) round() {
 		if len(found) == 0 {
 			break
 		}
+	}
+	for _, name := range p.late() {
+		found[name] |= fsnotify.Write
 	}
 	for name, op := range found {
 		p.record(name, op)

@@ -32,7 +32,7 @@ func openPolled(t *testing.T, root string) *Folder {
 	t.Helper()
 	time.Sleep(Quiet)
 	opts := Options{Agent: agents.Agent{Categories: true}, Changed: func() {}, Served: func() []string { return []string{root} }}
-	f, err := open(root, opts, func(*os.File) string { return "" })
+	f, err := open(root, opts, true)
 	check(t, err)
 	t.Cleanup(f.Close)
 	f.watcher.close()

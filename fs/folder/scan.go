@@ -123,6 +123,9 @@ func (s *scan) walk(dir string, patterns []gitignore.Pattern) error {
 			if entrypoint {
 				return &skill.FileError{Path: name, Err: errors.New("the skill's .gitignore names it, so the skill is not synced")}
 			}
+			if lateName.MatchString(name) {
+				s.Skipped = append(s.Skipped, s.fault(name, errLate))
+			}
 			continue
 		}
 		if e.IsDir() && !entrypoint {

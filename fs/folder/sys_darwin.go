@@ -27,6 +27,6 @@ func HasWriter(*os.File) bool { return false }
 
 func place(root *os.Root, from, to string) error { return placeByCheck(root, from, to) }
 
-func swap(root *os.Root, temp, name string, _ func(string) bool) error {
-	return root.Rename(temp, name)
+func swap(root *os.Root, temp, name string, expected func(string) bool) error {
+	return swapByCheck(root, temp, name, expected)
 }

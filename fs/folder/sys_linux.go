@@ -41,7 +41,7 @@ func underneath(dir *os.File) string { return fmt.Sprintf("/proc/self/fd/%d", di
 // HasWriter reports whether any process has the file open for writing: the kernel then refuses a read lease.
 func HasWriter(file *os.File) (busy bool) {
 	conn, err := file.SyscallConn()
-	if err != nil {
+	if err != nil || portable {
 		return false
 	}
 	_ = conn.Control(func(fd uintptr) {
@@ -92,10 +92,13 @@ func place(root *os.Root, from, to string) error {
 // swap puts temp in place of name. It exchanges the two and then looks at what
 // it took out, so that a save in the last instant is put back rather than lost.
 func swap(root *os.Root, temp, name string, expected func(name string) bool) error {
+	if portable {
+		return swapByCheck(root, temp, name, expected)
+	}
 	err := rename2(root, temp, name, unix.RENAME_EXCHANGE)
 	switch {
 	case errors.Is(err, unix.EINVAL): // the file system lacks the flag
-		return root.Rename(temp, name)
+		return swapByCheck(root, temp, name, expected)
 	case err != nil:
 		return err
 	case !expected(temp):

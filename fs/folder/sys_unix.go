@@ -12,6 +12,8 @@ import (
 
 func executable(info fs.FileInfo, _ bool) bool { return info.Mode()&0o100 != 0 }
 
+func nameless(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink == 0 }
+
 // lock takes the directory itself, so that it holds between homes and leaves nothing behind.
 func lock(root *os.Root) (io.Closer, error) {
 	dir, err := root.Open(".")

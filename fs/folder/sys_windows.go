@@ -29,6 +29,9 @@ func identityOf(*os.Root) Identity { return Identity{} }
 // executable keeps the bit that the file arrived with, since Windows has none.
 func executable(_ fs.FileInfo, known bool) bool { return known }
 
+// nameless is never true: a file that has a writer is not replaced.
+func nameless(fs.FileInfo) bool { return false }
+
 // openRoot opens the directory a second time, as os.OpenRoot's own handle would keep it from being deleted.
 func openRoot(path string) (*os.Root, error) {
 	root, err := os.OpenRoot(filepath.Clean(path))
@@ -102,12 +105,7 @@ func swap(root *os.Root, temp, name string, expected func(string) bool) error {
 		_ = root.Chmod(name, 0o666)         // a read-only file can't be replaced
 		defer root.Chmod(name, info.Mode()) //nolint:errcheck // it is only a hint to editors
 	}
-	return durable.Retry(func() error {
-		if !expected(name) { // there may have been a save during the wait
-			return ErrChanged
-		}
-		return root.Rename(temp, name)
-	})
+	return durable.Retry(func() error { return swapByCheck(root, temp, name, expected) })
 }
 
 func syncOne(root *os.Root, name string) error {

@@ -36,13 +36,13 @@ type watcher struct {
 	err      error
 }
 
-func newWatcher(top *top, path, base string, signal func()) *watcher {
+func newWatcher(top *top, path, base string, late func() []string, signal func()) *watcher {
 	w := &watcher{
 		base: base, signal: signal,
 		dirs: map[string]string{}, linked: map[string][]string{}, changed: map[string]struct{}{},
 	}
 	if base == "" {
-		w.poller = newPoller(top, w.record)
+		w.poller = newPoller(top, late, w.record)
 		w.tree, _ = watchTree(path, w) // without it, all is polled
 		go w.poller.run()
 	} else if w.notify, w.err = fsnotify.NewWatcher(); w.err == nil {

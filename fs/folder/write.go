@@ -283,12 +283,13 @@ func (f *Folder) put(j *job, file skill.File) (Stamp, error) {
 		}
 	}
 	old.Ctime = 0 // a rename changes it
-	err = f.replace(path.Join(j.Dir, name), func() error {
-		if old.Exists() {
+	if old.Exists() {
+		err = f.displace(j, name, old, statOf(staged), func() error {
 			return swap(j.root, temp, name, func(name string) bool { return matches(j.root, name, old.Stat) })
-		}
-		return place(j.root, temp, name)
-	})
+		})
+	} else {
+		err = f.replace(path.Join(j.Dir, name), func() error { return place(j.root, temp, name) })
+	}
 	if errors.Is(err, fs.ErrExist) {
 		return f.adopt(j, stamp)
 	}
@@ -316,11 +317,16 @@ func (f *Folder) adopt(j *job, file Stamp) (Stamp, error) {
 }
 
 func (f *Folder) remove(j *job, old Stamp) error {
-	full := path.Join(j.Dir, old.name())
-	if err := f.replace(full, func() error { return j.root.Remove(old.name()) }); err != nil {
+	err := f.displace(j, old.name(), old, Stat{}, func() error {
+		if !matches(j.root, old.name(), old.Stat) { // under the mount's lock, so that no save can follow
+			return ErrChanged
+		}
+		return j.root.Remove(old.name())
+	})
+	if err != nil {
 		return err
 	}
-	f.prune(path.Dir(full))
+	f.prune(path.Dir(path.Join(j.Dir, old.name())))
 	return nil
 }
 
@@ -381,6 +387,9 @@ func (f *Folder) Move(from, to string) error {
 	}
 	clear(f.spellings.listed)
 	f.watcher.forget(from)
+	if f.replaced != nil {
+		f.replaced.moved(from, to)
+	}
 	f.prune(path.Dir(from))
 	parents := []string{path.Dir(from), path.Dir(to)}
 	f.wake(parents)
@@ -416,6 +425,14 @@ func (f *Folder) sync(paths []string) error {
 		}
 	}
 	return nil
+}
+
+// swapByCheck is swap where the system can't exchange two names. A mount lets no save in between the two steps.
+func swapByCheck(root *os.Root, temp, name string, expected func(name string) bool) error {
+	if !expected(name) {
+		return ErrChanged
+	}
+	return root.Rename(temp, name)
 }
 
 // placeByCheck is place where the system can't refuse to overwrite in the same step.

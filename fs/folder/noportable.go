@@ -1,0 +1,5 @@
+//go:build !darwin && !(linux && portablemount)
+
+package folder
+
+const portable = false
