@@ -29,7 +29,10 @@ type machine struct {
 }
 
 func newMachine(t *testing.T) machine {
-	dir := t.TempDir()
+	dir, err := filepath.EvalSymlinks(t.TempDir()) // it is behind a link on macOS, and may be a short name on Windows
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, entry := range os.Environ() {
 		if variable, _, _ := strings.Cut(entry, "="); !slices.Contains([]string{"", "TMPDIR", "TMP", "TEMP", "SYSTEMROOT"}, strings.ToUpper(variable)) {
 			t.Setenv(variable, "")
