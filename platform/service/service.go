@@ -101,7 +101,7 @@ func (s Service) State() State {
 func (s Service) Install() error {
 	system, err := s.open()
 	if err == nil {
-		err = errors.Join(s.checkQuotable(), admit(s.User))
+		err = errors.Join(s.checkQuotable(), admit(s.User, s.Password))
 	}
 	if err == nil {
 		err = s.Uninstall()

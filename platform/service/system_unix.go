@@ -10,4 +10,4 @@ func supervise(ctx context.Context, _ string, work func(context.Context) error) 
 }
 
 // admit has nothing to do, since any user may have a service.
-func admit(string) error { return nil }
+func admit(_, _ string) error { return nil }

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/svc"
 )
+
+var advapi = windows.NewLazySystemDLL("advapi32.dll")
 
 // handler answers the service manager. The library's own can't tell it that the work has ended by itself.
 type handler struct {
@@ -46,7 +49,7 @@ func (h handler) Execute(_ []string, requests <-chan svc.ChangeRequest, status c
 }
 
 // admit refuses the system's own accounts, and gives a person's the right to run a service, which installing one does not.
-func admit(user string) error {
+func admit(user, password string) error {
 	if user == "" { // which would mean LocalSystem
 		return errors.New("the service has no user")
 	}
@@ -62,12 +65,32 @@ func admit(user string) error {
 	if err := grant(sid, "SeServiceLogonRight"); err != nil {
 		return fmt.Errorf("letting %s run a service: %w; this takes a terminal that runs as administrator", user, err)
 	}
+	return checkPassword(user, password)
+}
+
+// checkPassword logs on as the service would. Windows itself checks only at the start, when a service that worked has been replaced.
+func checkPassword(user, password string) error {
+	const asService = 5
+	domain, name, found := strings.Cut(user, `\`)
+	if !found {
+		domain, name = ".", user
+	}
+	secret, err := windows.UTF16PtrFromString(password)
+	if err != nil {
+		return fmt.Errorf("the password: %w", err)
+	}
+	var token windows.Token
+	ok, _, err := advapi.NewProc("LogonUserW").Call(uintptr(unsafe.Pointer(windows.StringToUTF16Ptr(name))),
+		uintptr(unsafe.Pointer(windows.StringToUTF16Ptr(domain))), uintptr(unsafe.Pointer(secret)), asService, 0, uintptr(unsafe.Pointer(&token)))
+	if ok == 0 {
+		return fmt.Errorf("%s can't run a service: %w", user, err)
+	}
+	_ = token.Close()
 	return nil
 }
 
 func grant(sid *windows.SID, right string) error {
 	const createAccountAndLookUpNames = 0x10 | 0x800
-	advapi := windows.NewLazySystemDLL("advapi32.dll")
 	name, err := windows.NewNTUnicodeString(right)
 	if err != nil {
 		return err
