@@ -8,7 +8,7 @@ import (
 	"runtime"
 )
 
-// WriteFile replaces path with data. A new file gets perm.
+// WriteFile replaces path with data. It gets perm, and on Windows keeps its access list.
 func WriteFile(path string, data []byte, perm os.FileMode) error {
 	dir := filepath.Dir(path)
 	tmp, err := os.CreateTemp(dir, ".tmp-*")
@@ -16,7 +16,9 @@ func WriteFile(path string, data []byte, perm os.FileMode) error {
 		return err
 	}
 	defer os.Remove(tmp.Name())
-	_, err = tmp.Write(data)
+	if err = keepAccess(path, tmp.Name()); err == nil {
+		_, err = tmp.Write(data)
+	}
 	if err := errors.Join(err, tmp.Chmod(perm), tmp.Sync(), tmp.Close()); err != nil {
 		return err
 	}

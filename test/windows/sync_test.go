@@ -140,6 +140,22 @@ func TestTheHomeIsPrivateAndACrashLeavesItUsable(t *testing.T) {
 	}
 }
 
+func TestAnAgentsSettingsKeepTheirAccessList(t *testing.T) {
+	t.Parallel()
+	win := newPC(t)
+	const settings = ".claude/settings.json"
+	win.Profile.WriteMode(settings, `{"env": {"ANTHROPIC_API_KEY": "made-up"}}`, 0o600) // Wine makes a list of the mode
+	before := win.do("access", win.Profile.Join(settings))
+	win.MustRun("config", "claw_type", "claude")
+	win.MustRun("start", "--daemon", "--port", "0")
+	if text := win.Profile.Read(settings); !strings.Contains(text, "ANTHROPIC_BASE_URL") {
+		t.Fatalf("the settings were not rewritten: %s", text)
+	}
+	if after := win.do("access", win.Profile.Join(settings)); after != before {
+		t.Fatalf("the access list was %s, and is %s", before, after)
+	}
+}
+
 func TestOpenFilesAreWaitedFor(t *testing.T) {
 	p := newPair(t, false)
 	win, ann := p.win, p.ann
