@@ -80,9 +80,15 @@ func (p *pc) path(linux string) string {
 // exec runs a Linux program to its end. Its output goes to files, since Wine's lasting processes would keep a pipe open.
 func (p *pc) exec(program string, args ...string) rig.Result {
 	p.t.Helper()
+	return p.execWith(nil, program, args...)
+}
+
+func (p *pc) execWith(input io.Reader, program string, args ...string) rig.Result {
+	p.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
 	cmd := p.host.Command(ctx, program, args...)
+	cmd.Stdin = input
 	capture := func(w *io.Writer) func() string {
 		file, err := os.CreateTemp(p.host.Home.Path, "output")
 		rig.Check(p.t, err)

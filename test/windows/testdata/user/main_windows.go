@@ -2,13 +2,16 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"log"
 	"os"
 	"strconv"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
+	"golang.org/x/sys/windows/svc/mgr"
 )
 
 func main() {
@@ -23,6 +26,8 @@ func main() {
 		if security, err = windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION); err == nil {
 			fmt.Print(security)
 		}
+	case "service":
+		err = describeService(path)
 	case "handles":
 		err = countFiles(path)
 	case "scan":
@@ -67,4 +72,28 @@ func countFiles(pid string) error {
 	}
 	fmt.Print(n)
 	return nil
+}
+
+// describeService prints what the service manager has stored.
+func describeService(name string) error {
+	manager, err := mgr.Connect()
+	if err != nil {
+		return err
+	}
+	service, err := manager.OpenService(name)
+	if err != nil {
+		return err
+	}
+	var config struct {
+		Account, Command string
+		AtBoot           bool
+	}
+	buffer := make([]byte, 8192)
+	stored, size := (*windows.QUERY_SERVICE_CONFIG)(unsafe.Pointer(&buffer[0])), uint32(len(buffer))
+	if err := windows.QueryServiceConfig(service.Handle, stored, size, &size); err != nil {
+		return err
+	}
+	config.Account, config.Command = windows.UTF16PtrToString(stored.ServiceStartName), windows.UTF16PtrToString(stored.BinaryPathName)
+	config.AtBoot = stored.StartType == windows.SERVICE_AUTO_START
+	return json.NewEncoder(os.Stdout).Encode(config)
 }
