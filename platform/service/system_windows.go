@@ -34,7 +34,7 @@ func (h handler) Execute(_ []string, requests <-chan svc.ChangeRequest, status c
 		select {
 		case err := <-ended:
 			if err != nil && ctx.Err() == nil {
-				os.Exit(1) // the manager restarts only a service that ends without saying so
+				os.Exit(1) //nolint:gocritic // the manager restarts only a service that ends without saying so
 			}
 			return false, 0
 		case request := <-requests:
