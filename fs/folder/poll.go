@@ -22,8 +22,9 @@ const (
 // poller finds changes by looking, and holds no descriptor between looks. It never
 // reaches the folder by path, so it works under a mount.
 type poller struct {
-	root   *os.Root
+	top    *top
 	record func(p string, op fsnotify.Op)
+	late   func() []string // the paths whose replaced files have been written to
 	stop   chan struct{}
 
 	mu   sync.Mutex
@@ -47,8 +48,8 @@ type polledEntry struct {
 	stat Stat
 }
 
-func newPoller(root *os.Root, record func(string, fsnotify.Op)) *poller {
-	return &poller{root: root, record: record, stop: make(chan struct{}), dirs: map[string]*polled{}, hubs: map[string]bool{}}
+func newPoller(top *top, late func() []string, record func(string, fsnotify.Op)) *poller {
+	return &poller{top: top, late: late, record: record, stop: make(chan struct{}), dirs: map[string]*polled{}, hubs: map[string]bool{}}
 }
 
 func (p *poller) run() {
@@ -119,13 +120,16 @@ func (p *poller) round() {
 	// Both ends of a move must be told together, or the skill would pass for a copy.
 	for range 2 {
 		for _, dir := range hubs {
-			if info, err := p.root.Lstat(dir); err != nil || !p.unchanged(dir, statOf(info)) {
+			if info, err := p.top.lstat(dir); err != nil || !p.unchanged(dir, statOf(info)) {
 				p.compare(dir, found)
 			}
 		}
 		if len(found) == 0 {
 			break
 		}
+	}
+	for _, name := range p.late() {
+		found[name] |= fsnotify.Write
 	}
 	for name, op := range found {
 		p.record(name, op)
@@ -177,22 +181,29 @@ func (d *polled) has(e polledEntry) bool {
 }
 
 func (p *poller) look(dir, outside string) (*polled, error) {
+	if itself(dir) {
+		return see("", p.top.lstat, p.top.readDir)
+	}
 	var root *os.Root
 	var err error
 	if outside != "" {
 		root, err = openRoot(outside + string(os.PathSeparator))
 	} else {
-		root, err = p.root.OpenRoot(dir + "/.") // which only a directory has, so that a FIFO can't block
+		root, err = p.top.root.OpenRoot(dir + "/.") // which only a directory has, so that a FIFO can't block
 	}
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
+	return see(outside, root.Lstat, func(dir string) ([]fs.DirEntry, error) { return readDir(root, dir) })
+}
+
+func see(outside string, lstat func(string) (fs.FileInfo, error), list func(string) ([]fs.DirEntry, error)) (*polled, error) {
 	d := &polled{outside: outside}
-	if info, err := root.Lstat("."); err == nil && !recent(statOf(info)) {
+	if info, err := lstat("."); err == nil && !recent(statOf(info)) {
 		d.stat = statOf(info)
 	}
-	entries, err := readDir(root, ".")
+	entries, err := list(".")
 	d.entries = make([]polledEntry, 0, len(entries))
 	for _, e := range entries {
 		// In a Root, the listing has read this through the directory's descriptor.
