@@ -102,7 +102,7 @@ func TestTheServerNamesWhatIsWrong(t *testing.T) {
 		"--env-file bad.env":                          "bad.env: line 2",
 		"--env-file none.env":                         "none.env",
 		"--env-file soon.env":                         "EVOLVE_INTERVAL",
-		"--engine other":                              "there is no engine",
+		"--engine other":                              "is not one of workflow",
 		"--publish-mode later":                        "--publish-mode: ",
 		"--use-skillclaw-config":                      "skillclaw setup",
 		"--env-file model.env --storage-backend disk": "s3",

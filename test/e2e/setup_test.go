@@ -241,6 +241,7 @@ func TestSetupFormLetsAWrongKeyBeMended(t *testing.T) {
 	term.at(secondField, keyEnter)
 	term.at("Yes (recommended)", keyUp+keyEnter)
 	term.at(secondField, keyDown+keyEnter)
+	term.at("> Its evolve server", keyDown+keyEnter)
 	term.at("Who reads them: only you", keyDown+keyEnter)
 	term.at("Is this right?", keyEnter)
 	term.at("check api_key", "")
@@ -257,7 +258,7 @@ func TestSetupFormLetsAWrongKeyBeMended(t *testing.T) {
 	rig.Check(t, term.cmd.Wait())
 	wantNoText(t, term.output, "wrong-key", modelKey)
 	wantSaved(t, ann, "llm.api_base", base, "llm.model_id", "m", "sharing.local_root", store.Path, "sharing.group_id", "team",
-		"sharing.sessions", "off", "capture.transcripts", "true", "claw_type", "claude")
+		"sharing.sessions", "off", "capture.transcripts", "true", "claw_type", "claude", "evolve.mode", "daemon")
 }
 
 func TestSetupLeadsToHermesKnowingTheServedName(t *testing.T) {
@@ -280,7 +281,7 @@ func TestSetupFormStartsFromWhatIsSaved(t *testing.T) {
 	saved := ann.State.Read("config.yaml")
 	term := onTerminal(t, ann, "setup")
 	for _, text := range []string{
-		"Which provider", "Address", secondField, "API key", secondField, "> Stay in", "> Yes (recommended)", secondField, "> Route it", "Is this right?",
+		"Which provider", "Address", secondField, "API key", secondField, "> Stay in", "> Yes (recommended)", secondField, "> Its evolve server", "> Route it", "Is this right?",
 	} {
 		term.at(text, keyEnter)
 	}

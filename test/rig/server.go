@@ -45,7 +45,7 @@ func (m *Machine) Evolve(args ...string) (c Cycle) {
 	return c
 }
 
-// A Server is an evolve server that runs.
+// A Server is a program that runs until it is stopped.
 type Server struct {
 	*exec.Cmd
 	machine *Machine
@@ -53,13 +53,15 @@ type Server struct {
 }
 
 // Serve starts the evolve server, which is ended with the test.
-func (m *Machine) Serve(args ...string) *Server {
+func (m *Machine) Serve(args ...string) *Server { return m.background(ServerBinary(), args) }
+
+func (m *Machine) background(program string, args []string) *Server {
 	m.t.Helper()
 	log, err := os.CreateTemp(m.root.Path, "server")
 	Check(m.t, err)
 	defer log.Close()
-	s := &Server{m.Command(context.Background(), ServerBinary(), args...), m, log.Name()}
-	s.Stderr = log
+	s := &Server{m.Command(context.Background(), program, args...), m, log.Name()}
+	s.Stdout, s.Stderr = log, log
 	Check(m.t, s.Start())
 	m.t.Cleanup(func() {
 		if s.ProcessState == nil {

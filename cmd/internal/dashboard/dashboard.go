@@ -16,7 +16,7 @@ import (
 	"skillclaw/evolve/wiki"
 )
 
-//go:embed static templates zh.json
+//go:embed static templates *.json
 var files embed.FS
 
 type none = control.None

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// words has the translation of each English phrase. English itself needs none.
+// words has the translation of each English phrase. English has only words for names such as improve_skill.
 type words map[string]string
 
 func vocabulary(lang string) (w words) {

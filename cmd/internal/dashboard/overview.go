@@ -30,7 +30,7 @@ type used struct {
 }
 
 func (d *Dashboard) overview(r *http.Request, _ *frame) (any, error) {
-	const recent, mostUsed = 8, 6
+	const recent, mostUsed = 12, 5
 	o, errs := overview{Evolution: d.evolution.get(), Copies: len(d.duplicates())}, [2]error{}
 	o.Recent, errs[0] = daemon.Browse.Call(r.Context(), d.Dial, syncd.Query{Space: d.space(), Newest: true, Limit: recent})
 	o.Activity, errs[1] = daemon.Activity.Call(r.Context(), d.Dial, none{})

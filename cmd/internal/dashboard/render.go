@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,7 +65,7 @@ func parsing(lang string) func() *template.Template {
 		set := template.New("")
 		return template.Must(set.Funcs(template.FuncMap{
 			"t": words.say, "n": words.count, "ago": words.ago, "number": number, "size": size, "clip": clip, "percent": percent,
-			"home": fromHome, "escape": escapePath, "unified": unified, "sideBySide": sideBySide, "markdown": markdown, "list": func(items ...any) []any { return items },
+			"home": fromHome, "base": filepath.Base, "escape": escapePath, "unified": unified, "sideBySide": sideBySide, "markdown": markdown, "list": func(items ...any) []any { return items },
 		}).ParseFS(files, "templates/*.html"))
 	})
 }
