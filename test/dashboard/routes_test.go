@@ -5,6 +5,7 @@ package dashboard
 import (
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -79,7 +80,12 @@ func TestAllThatWaitsCanBeDecided(t *testing.T) {
 	do("resolve", "skill=deploy-staging&keep=both&as=flaky-tests", "already has a skill named")
 	do("resolve", "skill=deploy-staging&keep=both&as=my-deploy", "is resolved")
 	wantIn(t, tm.Codex.Read("my-deploy/SKILL.md")+tm.Claude.Read("deploy-staging/SKILL.md"), "one replica", "a tenth")
-	do("accept", "skill=release-notes", "let through")
+	seen := "skill=release-notes&about=" + regexp.MustCompile(`id="accept-(\w+)"`).FindStringSubmatch(d.Get("/review"))[1]
+	tm.mate.Claude.Write("release-notes/SKILL.md", strings.Replace(tm.mate.Claude.Read("release-notes/SKILL.md"), "git log:", "", 1))
+	tm.mate.Sync()
+	tm.Sync()
+	page := do("accept", seen, "changed since you read it")
+	do("accept", "skill=release-notes&about="+regexp.MustCompile(`id="accept-(\w+)"`).FindStringSubmatch(page)[1], "let through")
 	wantIn(t, tm.Claude.Read("release-notes/SKILL.md"), "allowed-tools")
 	do("vote", "accepted=yes&job="+gjson.Get(d.Get("/api/v1/validation/jobs?status=pending"), "items.0.job_id").Str, "is counted")
 	wantIn(t, tm.Claude.Read("rotate-certificate/SKILL.md"), "--days=90")
@@ -121,6 +127,7 @@ func TestThePythonRoutesOnAPythonStore(t *testing.T) {
 	t.Parallel()
 	store, m := rig.TempDir(t), rig.NewMachine(t, "me", "claude")
 	rig.Check(t, os.CopyFS(store.Path, os.DirFS("../../syncd/mirror/layout/testdata/python-store")))
+	rig.Check(t, os.CopyFS(store.Join("default"), os.DirFS("../e2e/testdata/python-inbox")))
 	store.Write("default/validation_jobs/1-port-check-1.json", `{"candidate_skill_name": "new-one", "min_results": 1, "min_approvals": 1, "min_score": 0.75,
 		"candidate_skill": {"name": "new-one", "description": "Use for a new job.", "content": "Do it well."}}`)
 	m.Claude.Add("mine")

@@ -75,7 +75,12 @@ func (d *Dashboard) handleActions() {
 	d.action("share", "Shared with the group.", calling(d, daemon.Push, some))
 	d.action("retire", "Retired. It can be restored.", calling(d, daemon.Remove, one), d.copies)
 	d.action("restore", "Restored.", calling(d, daemon.Restore, some))
-	d.action("accept", "The held version is let through.", calling(d, daemon.Accept, one))
+	d.action("accept", "The held version is let through.", func(ctx context.Context, form url.Values) (string, error) {
+		if now, err := daemon.Inspect.Call(ctx, d.Dial, one(form)); err != nil || now.Files.Hash().String() != form.Get("about") {
+			return "", cmp.Or(err, badRequest("it has changed since you read it"))
+		}
+		return calling(d, daemon.Accept, one)(ctx, form)
+	})
 	d.action("fold", "Folded into one. The old names still work.", calling(d, daemon.Fold, some), d.copies)
 	d.action("apart", "They stay apart, and will not be merged.", calling(d, daemon.KeepApart, some), d.stores)
 	d.action("sync", "Synced.", calling(d, daemon.Sync, func(url.Values) none { return none{} }), d.evolution, d.proposals, d.stores, d.wiki)

@@ -12,7 +12,7 @@ import (
 )
 
 // Templates also look up states and stages, by names that come from elsewhere.
-const lookedUp = `shared unsent held conflict personal retired private pinned evolved group fuse plain published rejected outdated undone success partial failure unknown trivial
+const lookedUp = `shared unsent held conflict personal retired private pinned evolved group fuse plain published rejected outdated undone success partial failure unknown
 	improve_skill optimize_description create_skill merge repair_skill resolve_conflict structure safety grounding memory verifier comparison suite Index Log Proposals`
 
 func TestEveryPhraseHasItsTranslationAndNoOtherHas(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"skillclaw/evolve/dedupe"
 	"skillclaw/evolve/proposal"
 	"skillclaw/evolve/validation"
+	"skillclaw/platform/idle"
 	"skillclaw/syncd"
 )
 
@@ -63,6 +64,9 @@ type job struct {
 	Checks []proposal.Check
 }
 
+// advice is the end of a message that tells of commands, for which the page has buttons.
+var advice = idle.Pattern("; (?:read `skillclaw|take it out, or run `skillclaw)[^;]*$")
+
 func first[T any](all []T) []T { return all[:min(len(all), mostOfAKind)] }
 
 func (d *Dashboard) review(r *http.Request, f *frame) (any, error) {
@@ -90,6 +94,7 @@ func (d *Dashboard) review(r *http.Request, f *frame) (any, error) {
 	v.Conflicts, err = daemon.Conflicts.Call(r.Context(), d.Dial, mostOfAKind)
 	for _, c := range f.Waiting.Held.Cards {
 		detail, inspectErr := daemon.Inspect.Call(r.Context(), d.Dial, c.Name)
+		detail.Hold = advice().ReplaceAllString(detail.Hold, "")
 		v.Held, err = append(v.Held, detail), errors.Join(err, inspectErr)
 	}
 	return v, err

@@ -49,7 +49,7 @@ func (d *Dashboard) recorded(ctx context.Context, q capture.Query) (rows []sessi
 func (s stores) find(q capture.Query) []sessionRow {
 	return slices.DeleteFunc(slices.Clone(s.sessions), func(row sessionRow) bool {
 		failed := row.Failures > 0 || row.Outcome == string(evidence.Failure) || row.Outcome == string(evidence.Partial)
-		return q.Failed && !failed || q.Skill != "" && !slices.Contains(row.Skills, q.Skill) ||
+		return row.Outcome == trivial || q.Failed && !failed || q.Skill != "" && !slices.Contains(row.Skills, q.Skill) ||
 			!strings.Contains(strings.ToLower(row.ID+"\n"+row.Title+"\n"+row.Who+"\n"+row.Project), strings.ToLower(q.Text))
 	})
 }
@@ -131,7 +131,8 @@ func stepOf(turn session.Turn) step {
 			one.Gist = named.Str
 		}
 		if i := slices.IndexFunc(results, func(r session.Result) bool { return r.CallID == call.ID }); i >= 0 {
-			one.Result, results = results[i], slices.Delete(results, i, i+1)
+			one.Result = results[i]
+			results = slices.Delete(results, i, i+1)
 		}
 		s.Tools = append(s.Tools, one)
 	}

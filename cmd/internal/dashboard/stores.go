@@ -72,10 +72,13 @@ type sessionRow struct {
 	stored daemon.StoredName
 }
 
+// trivial is the outcome of a session that was not worth a model's time. Nothing is known of it, so it is not listed.
+const trivial = "trivial"
+
 func storedRow(name daemon.StoredName, one evolve.Stored) sessionRow {
 	row := sessionRow{Space: name.Space, stored: name}
 	if f := one.Finding; f != nil {
-		row.ID, row.Title, row.Who, row.Time, row.Outcome = f.Session, f.Task, f.User, f.Time, cmp.Or(string(f.Outcome), "trivial")
+		row.ID, row.Title, row.Who, row.Time, row.Outcome = f.Session, f.Task, f.User, f.Time, cmp.Or(string(f.Outcome), trivial)
 		for _, u := range f.Uses {
 			row.Skills = append(row.Skills, u.Skill)
 		}
