@@ -63,10 +63,15 @@ func (e *Engine) Browse(ctx context.Context, q Query) (Page, error) {
 	for i, name := range q.Ranked {
 		rank[name] = i - len(q.Ranked)
 	}
+	rank[text] = -len(q.Ranked) - 1
 	return call(ctx, e, func() (Page, error) {
 		page := Page{Spaces: map[string]int{}, Categories: map[string]int{}, Revision: e.revision}
 		conflicted := e.conflicted()
-		var chosen []Card
+		type place struct {
+			name string
+			key  int64 // the least comes first
+		}
+		var chosen []place
 		for _, name := range e.library.names() {
 			c := e.card(name, conflicted)
 			if !c.Removed {
@@ -74,21 +79,21 @@ func (e *Engine) Browse(ctx context.Context, q Query) (Page, error) {
 				page.Categories[c.Category]++
 			}
 			if (rank[name] < 0 || strings.Contains(strings.ToLower(name), text)) && e.fits(c, q) {
-				chosen = append(chosen, c)
+				key := int64(rank[name])
+				if q.Newest && text == "" {
+					key = -c.Time.UnixMicro()
+				}
+				chosen = append(chosen, place{name, key})
 			}
 		}
-		if text != "" {
-			rank[text] = -len(q.Ranked) - 1
-			slices.SortStableFunc(chosen, func(a, b Card) int { return rank[a.Name] - rank[b.Name] })
-		} else if q.Newest {
-			slices.SortFunc(chosen, func(a, b Card) int { return cmp.Or(b.Time.Compare(a.Time), strings.Compare(a.Name, b.Name)) })
-		}
+		slices.SortFunc(chosen, func(a, b place) int { return cmp.Or(cmp.Compare(a.key, b.key), strings.Compare(a.name, b.name)) })
 		page.Total, chosen = len(chosen), chosen[min(max(q.Offset, 0), len(chosen)):]
-		page.Cards = chosen[:min(max(q.Limit, 0), len(chosen))]
-		for i := range page.Cards {
-			if err := e.describe(&page.Cards[i]); err != nil {
+		for _, p := range chosen[:min(max(q.Limit, 0), len(chosen))] {
+			c := e.card(p.name, conflicted)
+			if err := e.describe(&c); err != nil {
 				return Page{}, err
 			}
+			page.Cards = append(page.Cards, c)
 		}
 		return page, nil
 	})

@@ -71,7 +71,7 @@ func (d *Dashboard) operation(route, name string, do func(*http.Request, body) (
 			out, err = do(r, in)
 		}
 		if err == nil {
-			refresh(r.Context(), time.Minute, d.evolution, d.proposals, d.stores, d.wiki)
+			refresh(r.Context(), time.Minute, d.activity, d.evolution, d.proposals, d.stores, d.wiki)
 			out["operation"] = name
 			out["sync"], err = d.Summary(r.Context())
 		}

@@ -42,19 +42,17 @@ func (d *Dashboard) apiHealth(r *http.Request) (any, error) {
 
 func (d *Dashboard) apiOverview(r *http.Request) (any, error) {
 	const shown = 8
-	ctx, errs := r.Context(), [4]error{}
+	ctx, errs := r.Context(), [3]error{}
 	var s Summary
 	var page syncd.Page
-	var activity capture.Activity
 	var recent []sessionRow
 	s, errs[0] = d.Summary(ctx)
 	page, errs[1] = daemon.Browse.Call(ctx, d.Dial, syncd.Query{})
-	activity, errs[2] = daemon.Activity.Call(ctx, d.Dial, none{})
-	recent, _, errs[3] = d.allSessions(ctx, capture.Query{Limit: shown})
+	recent, _, errs[2] = d.allSessions(ctx, capture.Query{Limit: shown})
 	top, categories, open := []apiSkill{}, []object{}, 0
-	for _, u := range rank(activity.Skills, shown) {
+	for _, u := range rank(d.activity.get().Value.Skills, shown) {
 		if detail, err := daemon.Inspect.Call(ctx, d.Dial, u.Name); err == nil && d.shows(detail.Space) { // it may be a project's own
-			top = append(top, d.describe(detail.Card, activity))
+			top = append(top, d.describe(detail.Card))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(page.Categories)) {
@@ -87,10 +85,10 @@ type apiSkill struct {
 	Standing    string    `json:"standing"`
 }
 
-func (d *Dashboard) describe(c syncd.Card, activity capture.Activity) apiSkill {
+func (d *Dashboard) describe(c syncd.Card) apiSkill {
 	s := apiSkill{
 		ID: skill.ID(c.Name), Name: c.Name, Description: c.Description, Category: cmp.Or(c.Category, "general"), Source: "local", Local: true, Author: c.Author,
-		Time: c.Time, Version: c.Version, Hash: c.Files.Get(skill.Entrypoint).Hash.String(), Sessions: activity.Skills[c.Name], Standing: string(c.Standing),
+		Time: c.Time, Version: c.Version, Hash: c.Files.Get(skill.Entrypoint).Hash.String(), Sessions: d.activity.get().Value.Skills[c.Name], Standing: string(c.Standing),
 	}
 	if s.Remote = c.Space == "group"; s.Remote {
 		s.Source = "both"
@@ -105,12 +103,11 @@ func (d *Dashboard) apiSkills(r *http.Request) (any, error) {
 	q := r.URL.Query()
 	space := map[string]string{"local": "personal", "shared": "group", "both": "group"}[q.Get("source")]
 	page, err := daemon.Browse.Call(r.Context(), d.Dial, syncd.Query{Text: strings.TrimSpace(q.Get("search")), Category: q.Get("category"), Space: cmp.Or(d.space(), space), Limit: limit(r, 500)})
-	activity, activityErr := daemon.Activity.Call(r.Context(), d.Dial, none{})
 	items := []apiSkill{}
 	for _, c := range page.Cards {
-		items = append(items, d.describe(c, activity))
+		items = append(items, d.describe(c))
 	}
-	return object{"items": items, "total": page.Total}, errors.Join(err, activityErr)
+	return object{"items": items, "total": page.Total}, err
 }
 
 func (d *Dashboard) cardOf(ctx context.Context, id string) (syncd.Card, error) {
@@ -133,14 +130,12 @@ func (d *Dashboard) apiSkill(r *http.Request) (any, error) {
 		Files    skill.Tree      `json:"files"`
 		Versions []syncd.Version `json:"versions"`
 		Related  []apiSession    `json:"related_sessions"`
-	}{Files: c.Files}, [4]error{}
-	var activity capture.Activity
+	}{Files: c.Files}, [3]error{}
 	var related []sessionRow
-	activity, errs[0] = daemon.Activity.Call(r.Context(), d.Dial, none{})
-	related, _, errs[1] = d.allSessions(r.Context(), capture.Query{Skill: c.Name, Limit: 100})
-	out.Document, errs[2] = daemon.Show.Call(r.Context(), d.Dial, daemon.Versions{Skill: c.Name})
-	out.Versions, errs[3] = daemon.Log.Call(r.Context(), d.Dial, c.Name)
-	out.apiSkill, out.Related = d.describe(c, activity), describeSessions(related)
+	related, _, errs[0] = d.allSessions(r.Context(), capture.Query{Skill: c.Name, Limit: 100})
+	out.Document, errs[1] = daemon.Show.Call(r.Context(), d.Dial, daemon.Versions{Skill: c.Name})
+	out.Versions, errs[2] = daemon.Log.Call(r.Context(), d.Dial, c.Name)
+	out.apiSkill, out.Related = d.describe(c), describeSessions(related)
 	_, out.Content = proposal.Split(out.Document)
 	return out, errors.Join(errs[:]...)
 }

@@ -14,6 +14,7 @@ import (
 	"skillclaw/cmd/internal/daemon"
 	"skillclaw/evolve"
 	"skillclaw/evolve/wiki"
+	"skillclaw/proxy/capture"
 )
 
 //go:embed static templates *.json
@@ -39,6 +40,7 @@ type Dashboard struct {
 	routes *http.ServeMux
 	note   atomic.Pointer[note]
 
+	activity  *watched[capture.Activity]
 	evolution *watched[daemon.Evolution]
 	proposals *watched[[]evolve.Shown]
 	stores    *watched[stores]
@@ -50,6 +52,7 @@ type Dashboard struct {
 func New(ctx context.Context, opts Options) *Dashboard {
 	d := &Dashboard{Options: opts, Token: rand.Text(), routes: http.NewServeMux()}
 	d.evolution, d.proposals = watch(ctx, asking(d, daemon.EvolveStatus, none{})), watch(ctx, asking(d, daemon.EvolveReview, ""))
+	d.activity = watch(ctx, asking(d, daemon.Activity, none{}))
 	d.stores, d.copies, d.wiki = watch(ctx, d.readStores), watch(ctx, d.findCopies), watch(ctx, asking(d, daemon.ReadWiki, none{}))
 
 	d.routes.Handle("GET /static/", http.FileServerFS(files))

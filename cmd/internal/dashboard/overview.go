@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"net/http"
 	"slices"
@@ -31,9 +30,8 @@ type used struct {
 
 func (d *Dashboard) overview(r *http.Request, _ *frame) (any, error) {
 	const recent, mostUsed = 12, 5
-	o, errs := overview{Evolution: d.evolution.get(), Copies: len(d.duplicates())}, [2]error{}
-	o.Recent, errs[0] = daemon.Browse.Call(r.Context(), d.Dial, syncd.Query{Space: d.space(), Newest: true, Limit: recent})
-	o.Activity, errs[1] = daemon.Activity.Call(r.Context(), d.Dial, none{})
+	changed, err := daemon.Browse.Call(r.Context(), d.Dial, syncd.Query{Space: d.space(), Newest: true, Limit: recent})
+	o := overview{Recent: changed, Activity: d.activity.get().Value, Evolution: d.evolution.get(), Copies: len(d.duplicates())}
 	outcomes := map[string][2]int{}
 	for _, s := range d.stores.get().Value.spaces {
 		for day, tally := range s.Outcomes.Days {
@@ -46,7 +44,7 @@ func (d *Dashboard) overview(r *http.Request, _ *frame) (any, error) {
 		}
 	}
 	o.Use, o.Outcomes, o.MostUsed = chartOf(o.Activity.Days), chartOf(outcomes), rank(o.Activity.Skills, mostUsed)
-	return o, errors.Join(errs[:]...)
+	return o, err
 }
 
 func rank(sessions map[string]int, most int) (top []used) {

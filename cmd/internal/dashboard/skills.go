@@ -27,18 +27,15 @@ type skillList struct {
 	Pager      pager
 }
 
-func (d *Dashboard) skills(r *http.Request, f *frame) (any, error) {
+func (d *Dashboard) skills(r *http.Request, f *frame) (_ any, err error) {
 	q, l := f.URL.Query, skillList{Pager: pagerOf(f, 50)}
 	l.Query = syncd.Query{
 		Text: strings.TrimSpace(q.Get("q")), Space: cmp.Or(d.space(), q.Get("space")), Category: q.Get("category"), Show: q.Get("show"),
 		Newest: q.Get("sort") == "newest", Offset: l.Pager.Offset(), Limit: l.Pager.Size,
 	}
-	activity, err := daemon.Activity.Call(r.Context(), d.Dial, none{})
-	if err == nil {
-		l.Page, err = daemon.Browse.Call(r.Context(), d.Dial, l.Query)
-	}
+	l.Page, err = daemon.Browse.Call(r.Context(), d.Dial, l.Query)
 	delete(l.Page.Categories, "")
-	l.Categories, l.Uses, l.Pager.Total = slices.Sorted(maps.Keys(l.Page.Categories)), activity.Skills, l.Total
+	l.Categories, l.Uses, l.Pager.Total = slices.Sorted(maps.Keys(l.Page.Categories)), d.activity.get().Value.Skills, l.Total
 	return l, err
 }
 

@@ -77,5 +77,5 @@ func refresh(ctx context.Context, patience time.Duration, things ...interface{ r
 
 // Refresh learns all that the pages show of the stores.
 func (d *Dashboard) Refresh(ctx context.Context, patience time.Duration) {
-	refresh(ctx, patience, d.evolution, d.proposals, d.stores, d.copies, d.wiki)
+	refresh(ctx, patience, d.activity, d.evolution, d.proposals, d.stores, d.copies, d.wiki)
 }
