@@ -23,18 +23,18 @@ type Stored struct {
 func (s *Space) Sessions(ctx context.Context, most int) (newest []store.Info, all int, _ error) {
 	waiting, err := s.ledger.Inbox(ctx)
 	found, findErr := s.ledger.Findings(ctx)
-	newest = append(waiting, found...)
+	newest = slices.Concat(waiting, found)
 	slices.SortStableFunc(newest, func(a, b store.Info) int { return b.Modified.Compare(a.Modified) })
 	return newest[:min(len(newest), most)], len(newest), errors.Join(err, findErr)
 }
 
 // Session reads one that Sessions has listed. It is zero if that has gone.
 func (s *Space) Session(ctx context.Context, info store.Info) (one Stored, err error) {
-	if !fs.ValidPath(info.Key) {
-		return one, nil
-	} else if strings.HasPrefix(info.Key, "sessions/") {
+	switch {
+	case !fs.ValidPath(info.Key):
+	case strings.HasPrefix(info.Key, "sessions/"):
 		one.File, err = s.ledger.Session(ctx, info)
-	} else {
+	default:
 		one.Finding, err = s.ledger.Finding(ctx, info.Key)
 	}
 	return one, err

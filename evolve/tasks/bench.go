@@ -127,7 +127,7 @@ func (k keeper) put(r Result) error {
 	}
 	trace, err := json.Marshal(r.trace)
 	if err == nil {
-		err = k.write(k.dir+"/"+r.Task+".jsonl", append(trace, '\n'), 0o666)
+		err = k.write(k.dir+"/"+r.Task+".jsonl", append(trace, '\n'))
 	}
 	if err != nil {
 		return err

@@ -97,7 +97,7 @@ func (w *Workspace) activate(dir string, p *proposal.Proposal) error {
 		}
 		data, err := p.Blob(f.Hash)
 		if err == nil {
-			err = w.write(name, data, 0o666)
+			err = w.write(name, data)
 		}
 		if err == nil && f.Exec != p.Base.Get(file).Exec {
 			err = os.Chmod(w.path(name), map[bool]fs.FileMode{false: 0o644, true: 0o755}[f.Exec])

@@ -145,14 +145,14 @@ func (w *Workspace) save(name string, v any) error {
 	if err != nil {
 		return err
 	}
-	return w.write(name, append(data, '\n'), 0o666)
+	return w.write(name, append(data, '\n'))
 }
 
-func (w *Workspace) write(name string, data []byte, mode fs.FileMode) error {
+func (w *Workspace) write(name string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(w.path(name)), 0o777); err != nil {
 		return err
 	}
-	return durable.WriteFile(w.path(name), data, mode)
+	return durable.WriteFile(w.path(name), data, 0o666)
 }
 
 // Wiki reads the pages.
@@ -185,7 +185,7 @@ func (w *Workspace) changeWiki(change func(wiki.Wiki)) error {
 	}
 	for _, page := range append(slices.DeleteFunc(slices.Collect(maps.Keys(now)), func(page string) bool { return page == wiki.Log }), wiki.Log) {
 		if err == nil && now[page] != was[page] {
-			err = w.write(wikiDir+"/"+page, []byte(now[page]), 0o666)
+			err = w.write(wikiDir+"/"+page, []byte(now[page]))
 		}
 	}
 	return err

@@ -18,7 +18,7 @@ const (
 	mostTokens  = 500_000 // in all, so that one which is stuck leaves most of a day's budget
 )
 
-// ErrStop, wrapped in a tool's error, ends the work. The model is told of any other error, and goes on.
+// ErrStop ends the work, if a tool's error wraps it. The model is told of any other error, and goes on.
 var ErrStop = errors.New("the model was stopped")
 
 // Tool is something that a model can do.

@@ -4,12 +4,12 @@
 # which micromamba fetches if the one on the PATH is too old.
 set -eu
 
-claude=@anthropic-ai/claude-code@2.1.358
-codex=@openai/codex@0.177.4
-hermes=hermes-agent==0.19.0
-opencode=opencode-ai@1.19.5
-copilot=@github/copilot@1.0.102
-openclaw=openclaw@2026.9.6
+claude='@anthropic-ai/claude-code@2.1.358'
+codex='@openai/codex@0.177.4'
+hermes='hermes-agent==0.19.0'
+opencode='opencode-ai@1.19.5'
+copilot='@github/copilot@1.0.102'
+openclaw='openclaw@2026.9.6'
 
 if [ $# -ne 1 ]; then
 	echo "usage: $0 DIR" >&2

@@ -16,7 +16,7 @@ func TestAPersonSteersTheMountedFolderFromThePage(t *testing.T) {
 	browser(t)
 	rig.NeedFUSE(t)
 	tm := newTeam(t, rig.FUSE)
-	mine, _ := tm.quarrel(rig.FUSE)
+	mine := tm.quarrel(rig.FUSE)
 	b := open(t, tm.Dashboard())
 	if address := evaluate[string](b, "location.href"); strings.Contains(address, b.Token) {
 		t.Errorf("the token is still in %s", address)

@@ -71,16 +71,16 @@ func newTeam(t *testing.T, mode rig.Mode) *team {
 	return tm
 }
 
-// quarrel makes a conflict, and returns the member's side and the teammate's.
-func (tm *team) quarrel(mode rig.Mode) (mine, theirs string) {
+// quarrel makes a conflict, and returns the member's side.
+func (tm *team) quarrel(mode rig.Mode) string {
 	tm.Stop()
-	mine, theirs = strings.Replace(deploy, "two replicas first", "one replica, and wait for its health check", 1), strings.Replace(deploy, "two replicas first", "a tenth of the replicas first", 1)
+	mine, theirs := strings.Replace(deploy, "two replicas first", "one replica, and wait for its health check", 1), strings.Replace(deploy, "two replicas first", "a tenth of the replicas first", 1)
 	tm.Claude.Write("deploy-staging/SKILL.md", mine)
 	tm.mate.Claude.Write("deploy-staging/SKILL.md", theirs)
 	tm.mate.Sync()
 	tm.Mount(mode)
 	tm.Sync()
-	return mine, theirs
+	return mine
 }
 
 // teach has the group's server learn that a skill should say right in place of wrong.

@@ -159,9 +159,9 @@ func (b *box) ann(script string, parts ...string) string {
 	return b.must("ann", script, parts)
 }
 
-func (b *box) root(script string, parts ...string) string {
+func (b *box) root(script string, parts ...string) {
 	b.t.Helper()
-	return b.must("root", script, parts)
+	b.must("root", script, parts)
 }
 
 // refused runs a script of ann's that must fail, and say some things.

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -56,8 +55,6 @@ type problem struct {
 
 func (p problem) Error() string { return p.text }
 
-func badRequest(format string, args ...any) error {
-	return problem{http.StatusBadRequest, fmt.Sprintf(format, args...)}
-}
+func badRequest(text string) error { return problem{http.StatusBadRequest, text} }
 
 var errNotFound = problem{http.StatusNotFound, "There is nothing at this address."}

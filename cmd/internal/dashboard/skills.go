@@ -98,11 +98,12 @@ func (d *Dashboard) skill(r *http.Request, f *frame) (any, error) {
 	}
 	data, err := daemon.ReadFile.Call(r.Context(), d.Dial, daemon.FileName{Skill: s.Name, Version: s.Shown.Version.Version, Path: name})
 	v.Text, v.Markdown = string(data), strings.EqualFold(path.Ext(name), ".md") && !f.URL.Query.Has("source")
-	if err != nil {
+	switch {
+	case err != nil:
 		v.Excuse = err.Error()
-	} else if !merge.IsText(data) {
+	case !merge.IsText(data):
 		v.Excuse = "This file is not text."
-	} else if v.Markdown && name == skill.Entrypoint {
+	case v.Markdown && name == skill.Entrypoint:
 		v.Front, v.Text = proposal.Split(v.Text)
 	}
 	return v, nil
