@@ -200,6 +200,7 @@ func (m *Machine) close() {
 	if m.t.Failed() {
 		const tail = 16 << 10
 		log, _ := os.ReadFile(m.State.Join("skillclaw.log"))
-		m.t.Logf("%s's log:\n%s", m.Name, log[max(0, len(log)-tail):])
+		crashes, _ := os.ReadFile(m.State.Join("crash.log"))
+		m.t.Logf("%s's log:\n%s%.8000s", m.Name, log[max(0, len(log)-tail):], crashes)
 	}
 }

@@ -82,7 +82,7 @@ func (d *Daemon) refreshWiki(ctx context.Context) {
 	}
 }
 
-// keepWiki fetches the copy when the first mount is made, after each look at it, and now and then.
+// keepWiki fetches the copy when the first mount is made, after each look at it, and now and then if there is a wiki.
 func (d *Daemon) keepWiki(ctx context.Context) {
 	const every, atMostEvery = 15 * time.Minute, 2 * time.Second
 	for {
@@ -92,6 +92,9 @@ func (d *Daemon) keepWiki(ctx context.Context) {
 		case <-d.wiki.looked:
 			d.wiki.pages.CompareAndSwap(nil, &wiki.Wiki{})
 		case <-time.After(every):
+			if pages := d.wiki.pages.Load(); pages == nil || len(*pages) == 0 {
+				continue
+			}
 		}
 		d.refreshWiki(ctx)
 		select {
