@@ -3,6 +3,7 @@ package syncd
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -150,13 +151,21 @@ type Resolution struct {
 	Keep   string // mine, theirs or both
 	As     string // the name for my side, with both
 	Folder string // whose side is mine, if several folders have one
+	Seen   string // optional: only the conflict that Conflicts gave this mark, and only if neither side has changed
+}
+
+// mark tells a conflict from any other, and from itself once a side has changed.
+func (e *Engine) mark(c *conflict) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Append(nil, c.key(), c.Mine.Hash(), e.theirs(c).Hash())))
 }
 
 // Resolve ends a skill's conflicts. It returns where sides that no log holds were saved.
 func (e *Engine) Resolve(ctx context.Context, r Resolution) ([]string, error) {
 	return command(ctx, e, []string{r.Skill}, func() (saved []string, err error) {
-		found := e.conflictsOf(r.Skill, r.Folder)
+		found := slices.DeleteFunc(e.conflictsOf(r.Skill, r.Folder), func(c *conflict) bool { return r.Seen != "" && e.mark(c) != r.Seen })
 		switch {
+		case len(found) == 0 && r.Seen != "":
+			return nil, errors.New("it has changed since you read it")
 		case len(found) == 0:
 			return nil, fmt.Errorf("%s has no conflict; `skillclaw status` lists those that do", r.Skill)
 		case found[0].Imported:

@@ -22,6 +22,7 @@ type Detail struct {
 // Entry is a Version, with what it is made of.
 type Entry struct {
 	Version
+	Name   string // that the skill had then
 	Files  skill.Tree
 	Engine string // that wrote it, if no person did
 }
@@ -41,7 +42,7 @@ func (e *Engine) Inspect(ctx context.Context, name string) (Detail, error) {
 		}
 		var earlier skill.Tree
 		for i, c := range slices.Backward(history) {
-			entry := Entry{Version: describeVersion(space, i+1, c), Files: c.Files}
+			entry := Entry{Version: describeVersion(space, i+1, c), Name: c.Skill, Files: c.Files}
 			if c.Evolved != nil {
 				entry.Engine = c.Evolved.Engine
 			}
@@ -80,19 +81,32 @@ func (e *Engine) File(ctx context.Context, name string, number int, path string)
 // Sides is a Conflict with a diff from their side to mine.
 type Sides struct {
 	Conflict
-	Diff string
+	Diff  string
+	Mark  string // for Resolution.Seen
+	Clash bool   // mine is a personal skill, so to keep it is to share it
 }
 
-// Conflicts returns the first few.
-func (e *Engine) Conflicts(ctx context.Context, most int) ([]Sides, error) {
+// ConflictQuery chooses the first few conflicts.
+type ConflictQuery struct {
+	Skill    string // optional
+	Personal bool   // those in which the group has no part
+	Limit    int
+}
+
+// Conflicts returns those that can be resolved now.
+func (e *Engine) Conflicts(ctx context.Context, q ConflictQuery) ([]Sides, error) {
 	return call(ctx, e, func() (all []Sides, _ error) {
-		open := e.openConflicts()
-		for _, c := range open[:min(len(open), most)] {
+		for _, c := range e.openConflicts() {
+			_, space := e.library.get(c.Skill)
+			if len(all) == q.Limit || q.Skill != "" && c.Skill != q.Skill || q.Personal && (c.clash || c.Imported || space != e.library.personal) ||
+				!slices.ContainsFunc(e.conflictsOf(c.Skill, ""), func(due *conflict) bool { return due.key() == c.key() }) {
+				continue
+			}
 			var diff strings.Builder
 			if err := e.diffConflict(&diff, c); err != nil {
 				return nil, err
 			}
-			all = append(all, Sides{Conflict{c.Skill, c.Folder, c.Reason}, diff.String()})
+			all = append(all, Sides{Conflict{c.Skill, c.Folder, c.Reason}, diff.String(), e.mark(c), c.clash})
 		}
 		return all, nil
 	})

@@ -41,6 +41,7 @@ type Status struct {
 	Personal  string                  `json:"personal,omitempty"` // its store, if that is not the embedded one
 	Conflicts []Conflict              `json:"conflicts"`
 	Problems  []Problem               `json:"problems"`
+	Unreached []string                `json:"unreached,omitempty"` // the stores that fail or don't answer
 	ByFolder  map[string]FolderStatus `json:"-"`
 }
 
@@ -74,6 +75,9 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 			}
 			if l.Shared {
 				s.Unsent += len(l.space.Outbox())
+			}
+			if l.err != nil || l.silent(e.opts.Now()) > joinPatience {
+				s.Unreached = append(s.Unreached, l.Label)
 			}
 			s.Problems = append(s.Problems, e.linkProblems(l)...)
 		}

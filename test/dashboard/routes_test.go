@@ -5,7 +5,6 @@ package dashboard
 import (
 	"net/http"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -77,15 +76,16 @@ func TestAllThatWaitsCanBeDecided(t *testing.T) {
 	wantIn(t, d.Get("/skills?show=differing"), "deploy-staging", "release-notes", "2 skills")
 	wantIn(t, d.Get("/skills/database-migration/versions"), "/sessions/7d02e9c1", " well</span>")
 
-	do("resolve", "skill=deploy-staging&keep=both&as=flaky-tests", "already has a skill named")
-	do("resolve", "skill=deploy-staging&keep=both&as=my-deploy", "is resolved")
+	both := "skill=deploy-staging&keep=both&about=" + marks(d.Get("/review"), "resolve")[0]
+	do("resolve", both+"&as=flaky-tests", "already has a skill named")
+	do("resolve", both+"&as=my-deploy", "is resolved")
 	wantIn(t, tm.Codex.Read("my-deploy/SKILL.md")+tm.Claude.Read("deploy-staging/SKILL.md"), "one replica", "a tenth")
-	seen := "skill=release-notes&about=" + regexp.MustCompile(`id="accept-(\w+)"`).FindStringSubmatch(d.Get("/review"))[1]
+	seen := "skill=release-notes&about=" + marks(d.Get("/review"), "accept")[0]
 	tm.mate.Claude.Write("release-notes/SKILL.md", strings.Replace(tm.mate.Claude.Read("release-notes/SKILL.md"), "git log:", "", 1))
 	tm.mate.Sync()
 	tm.Sync()
 	page := do("accept", seen, "changed since you read it")
-	do("accept", "skill=release-notes&about="+regexp.MustCompile(`id="accept-(\w+)"`).FindStringSubmatch(page)[1], "let through")
+	do("accept", "skill=release-notes&about="+marks(page, "accept")[0], "let through")
 	wantIn(t, tm.Claude.Read("release-notes/SKILL.md"), "allowed-tools")
 	do("vote", "accepted=yes&job="+gjson.Get(d.Get("/api/v1/validation/jobs?status=pending"), "items.0.job_id").Str, "is counted")
 	wantIn(t, tm.Claude.Read("rotate-certificate/SKILL.md"), "--days=90")
@@ -165,6 +165,10 @@ func TestThePythonRoutesOnAPythonStore(t *testing.T) {
 	}
 	wantIn(t, store.Read("default/skills/release-notes/SKILL.md"), store.Read("default/skills/release-notes/versions/v1/SKILL.md"))
 	want("POST", "ops/trigger-evolve", "", 400, "detail", "no model")
+	store.WantNo("default/members")
+	if r := m.Run("dashboard", "sync", "--sharing-local-root", store.Path, "--sharing-group-id", "typo"); !strings.Contains(r.Stderr, "no such group") {
+		t.Errorf("%+v", r)
+	}
 	if names := m.Claude.Names(); len(names) != 1 || m.State.Lacks("config.yaml") != nil {
 		t.Errorf("a visit has changed the home: %v", names)
 	}

@@ -38,7 +38,9 @@ func TestAPersonSteersTheMountedFolderFromThePage(t *testing.T) {
 	b.press("health-check", "What the answer means")
 	b.press("Versions", "Learned from")
 	b.press("v1", "Roll back to this version")
-	b.press("Roll back to this version", "Rolled back")
+	b.press("Roll back to this version", "Everyone who has this skill")
+	b.do(chromedp.Click(`//form[@action="/do/rollback"]//button[@class="primary"]`))
+	b.await("Rolled back")
 	tm.Claude.Want("health-check/SKILL.md", health)
 	tm.WantMode(rig.FUSE)
 

@@ -39,7 +39,7 @@ func resolveCommand() *cobra.Command {
 		Long: `End a conflict. "Mine" is the side that the folder named by status holds, or
 your personal skill; "theirs" is what the other folders, or the group, have.
 
-  mine    becomes the next version; theirs stays in the skill's history
+  mine    becomes the next version, for the group too; theirs stays in the history
   theirs  replaces mine, which is saved under ~/.skillclaw/discarded
   both    keeps theirs, and mine under the name given with --as`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {

@@ -44,9 +44,9 @@ type dashboardFlags struct {
 	shared, notShared          bool
 }
 
-func (f *dashboardFlags) open(ctx context.Context, cfg *config.Config, dial control.Dialer) *dashboard.Dashboard {
+func (f *dashboardFlags) open(ctx context.Context, cfg *config.Config, dial control.Dialer, visiting bool) *dashboard.Dashboard {
 	return dashboard.New(ctx, dashboard.Options{
-		Dial: dial, OnlyPersonal: f.notShared || !f.shared && !cfg.Dashboard.IncludeShared,
+		Dial: dial, Visiting: visiting, OnlyPersonal: f.notShared || !f.shared && !cfg.Dashboard.IncludeShared,
 		EvolveServer: cmp.Or(f.server, cfg.Dashboard.EvolveServerURL), EvolveToken: cfg.Evolve.ServerToken.Reveal(), HasServer: cfg.Evolve.ServerURL != "",
 		Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
 	})
@@ -57,21 +57,27 @@ func dashboardSyncCommand(f *dashboardFlags) *cobra.Command {
 		Use: "sync", Short: "Sync, and count what the dashboard would show", Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return f.inHome(func(cfg *config.Config, visiting bool) error {
-				return withDaemon(cmd.Context(), map[bool]need{true: stores, false: folders}[visiting], func(dial control.Dialer) error {
-					d := f.open(cmd.Context(), cfg, dial)
-					if _, err := daemon.Sync.Call(cmd.Context(), dial, control.None{}); err != nil {
-						return err
-					}
-					d.Refresh(cmd.Context(), time.Minute)
-					s, err := d.Summary(cmd.Context())
-					for _, warning := range s.Warnings {
-						err = errors.Join(err, errors.New(warning))
-					}
-					return report(err, "Synced %s, %s and %s.", count(s.Skills, "skill"), count(s.Sessions, "session"), count(s.Jobs, "validation job"))
+				if visiting {
+					return beside(cmd.Context(), cfg, nil, true, func(ctx context.Context) error { return syncDashboard(ctx, f.open(ctx, cfg, daemon.Dial, true)) })
+				}
+				return withDaemon(cmd.Context(), folders, func(dial control.Dialer) error {
+					return syncDashboard(cmd.Context(), f.open(cmd.Context(), cfg, dial, false))
 				})
 			})
 		},
 	}
+}
+
+func syncDashboard(ctx context.Context, d *dashboard.Dashboard) error {
+	if _, err := daemon.Sync.Call(ctx, d.Dial, control.None{}); err != nil {
+		return err
+	}
+	d.Refresh(ctx, time.Minute)
+	s, err := d.Summary(ctx)
+	for _, warning := range s.Warnings {
+		err = errors.Join(err, errors.New(warning))
+	}
+	return report(err, "Synced %s, %s and %s.", count(s.Skills, "skill"), count(s.Sessions, "session"), count(s.Jobs, "validation job"))
 }
 
 func dashboardServeCommand(f *dashboardFlags) *cobra.Command {
@@ -94,9 +100,9 @@ func dashboardServeCommand(f *dashboardFlags) *cobra.Command {
 			}
 			defer listener.Close()
 			serve := func(ctx context.Context) error {
-				return serveDashboard(ctx, f.open(ctx, cfg, daemon.Dial), listener, cfg.Dashboard.SyncOnStart)
+				return serveDashboard(ctx, f.open(ctx, cfg, daemon.Dial, visiting), listener, cfg.Dashboard.SyncOnStart)
 			}
-			return beside(cmd.Context(), cfg, found, !visiting, serve)
+			return beside(cmd.Context(), cfg, found, visiting, serve)
 		})
 	}
 	return cmd
@@ -115,12 +121,12 @@ func listenForDashboard(host string, port int) (net.Listener, error) {
 }
 
 // beside does some work beside the daemon that runs, or else beside one in this process, until either ends.
-func beside(ctx context.Context, cfg *config.Config, found []daemon.Target, withFolders bool, work func(context.Context) error) error {
+func beside(ctx context.Context, cfg *config.Config, found []daemon.Target, visiting bool, work func(context.Context) error) error {
 	home, err := enter()
 	if err != nil {
 		return err
 	}
-	d, err := claim(ctx, daemon.Options{Home: home, Config: cfg, Resident: true})
+	d, err := claim(ctx, daemon.Options{Home: home, Config: cfg, Resident: true, Lodger: true, Visitor: visiting})
 	if err != nil {
 		return err
 	} else if d == nil {
@@ -132,7 +138,8 @@ func beside(ctx context.Context, cfg *config.Config, found []daemon.Target, with
 	err = d.Serve(ctx, func() {
 		go func() {
 			defer stop()
-			if withFolders {
+			if !visiting {
+				fmt.Fprintln(os.Stderr, "SkillClaw is not running, so this serves your agents' folders until it ends, or until `skillclaw stop`.")
 				if err := d.Mount(ctx, serviceTargets(d, cfg, defaultTargets(home, cfg, found))); err != nil && ctx.Err() == nil {
 					fmt.Fprintln(os.Stderr, "skillclaw:", printable(err.Error())) // the library can be seen all the same
 				}

@@ -36,9 +36,12 @@ func (f *dashboardFlags) inHome(fn func(cfg *config.Config, visiting bool) error
 	if root == "" && was.Bucket == "" {
 		return errors.New("no store is configured; pass --sharing-local-root too")
 	}
+	if _, err := os.Stat(filepath.Join(root, group)); f.root != "" && err != nil {
+		return fmt.Errorf("there is no such group: %w", err)
+	}
 	model := cfg.Evolve.LLM
 	keys := map[string]string{
-		"sharing.enabled": "true", "sharing.local_root": root, "sharing.group_id": group, "sharing.user_alias": alias,
+		"sharing.enabled": "true", "sharing.local_root": root, "sharing.group_id": group, "sharing.user_alias": alias, "skills.auto_fold": "false",
 		"llm.provider": model.Provider, "llm.api_base": model.APIBase, "llm.api_key": string(model.APIKey), "llm.model_id": model.ModelID, "llm.api_mode": model.APIMode, "llm.region": model.Region,
 	}
 	if f.root == "" {

@@ -20,13 +20,13 @@ import (
 
 // The dashboard's calls that wait for no store.
 const (
-	Browse         control.Method[syncd.Query, syncd.Page]     = "browse"
-	Inspect        control.Method[string, syncd.Detail]        = "inspect"
-	ReadFile       control.Method[FileName, []byte]            = "read-file"
-	Conflicts      control.Method[int, []syncd.Sides]          = "conflicts"
-	BrowseSessions control.Method[capture.Query, capture.Page] = "browse-sessions"
-	Activity       control.Method[none, capture.Activity]      = "activity"
-	Fold           control.Method[[]string, syncd.Folded]      = "fold"
+	Browse         control.Method[syncd.Query, syncd.Page]            = "browse"
+	Inspect        control.Method[string, syncd.Detail]               = "inspect"
+	ReadFile       control.Method[FileName, []byte]                   = "read-file"
+	Conflicts      control.Method[syncd.ConflictQuery, []syncd.Sides] = "conflicts"
+	BrowseSessions control.Method[capture.Query, capture.Page]        = "browse-sessions"
+	Activity       control.Method[none, capture.Activity]             = "activity"
+	Fold           control.Method[[]string, syncd.Folded]             = "fold"
 )
 
 // Those that do.
@@ -77,7 +77,9 @@ func (d *Daemon) handleBrowse(s control.Server) {
 	ReadFile.Handle(s, func(ctx context.Context, f FileName) ([]byte, error) {
 		return engine().File(ctx, f.Skill, f.Version, f.Path)
 	})
-	Conflicts.Handle(s, func(ctx context.Context, most int) ([]syncd.Sides, error) { return engine().Conflicts(ctx, most) })
+	Conflicts.Handle(s, func(ctx context.Context, q syncd.ConflictQuery) ([]syncd.Sides, error) {
+		return engine().Conflicts(ctx, q)
+	})
 	Fold.Handle(s, d.fold)
 	Survey.Handle(s, d.surveyStores)
 	ReadStored.Handle(s, func(ctx context.Context, name StoredName) (evolve.Stored, error) {

@@ -47,6 +47,10 @@ type Options struct {
 	Config *config.Config
 	// Resident is set for a daemon that outlives a command. Only it mounts.
 	Resident bool
+	// Lodger is set for one that lasts only as long as a dashboard. No agent may come to depend on its proxy.
+	Lodger bool
+	// Visitor is set for one that is not listed among its group's members.
+	Visitor bool
 	// LogFiles get a copy of the log.
 	LogFiles []string
 }

@@ -111,8 +111,9 @@ func (d *Daemon) openSpaces(m memory, cfg *config.Config) (s *setup, err error) 
 		return s, err
 	}
 	s.group, err = spaces.OpenGroup(d.opts.Home, m.Group, cfg)
-	host, _ := os.Hostname()
-	s.group.Upkeep.Member = &upkeep.Member{User: cfg.Sharing.UserAlias, Device: host, Role: "member", Version: build.Version()}
+	if host, _ := os.Hostname(); !d.opts.Visitor {
+		s.group.Upkeep.Member = &upkeep.Member{User: cfg.Sharing.UserAlias, Device: host, Role: "member", Version: build.Version()}
+	}
 	s.options.Group, s.hasSessions = &s.group.Remote, m.Group.Backend != ""
 	return s, err
 }

@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -32,6 +33,9 @@ func (d *Daemon) start(ctx context.Context, in Startup) (failures []string, err 
 	defer d.starting.Unlock()
 	if d.quitting.Err() != nil {
 		return nil, syncd.ErrStopped
+	}
+	if d.opts.Lodger {
+		return nil, errors.New("SkillClaw runs inside `skillclaw dashboard serve`, and the proxy would end with it; end that first, and serve it again afterwards")
 	}
 	had := d.proxy != nil
 	defer func() {

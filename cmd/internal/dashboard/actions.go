@@ -33,8 +33,10 @@ const afterAction = 5 * time.Second
 
 type refresher = interface{ refresh() }
 
+type doer func(ctx context.Context, form url.Values) (detail string, _ error)
+
 // action serves a form, and leads back to its page. The phrase says what has then happened, and changes lists what that bears on.
-func (d *Dashboard) action(name, phrase string, do func(context.Context, url.Values) (detail string, _ error), changes ...refresher) {
+func (d *Dashboard) action(name, phrase string, do doer, changes ...refresher) {
 	d.routes.HandleFunc("POST /do/"+name, func(w http.ResponseWriter, r *http.Request) {
 		n, err := &note{ID: rand.Text(), Phrase: phrase}, r.ParseForm()
 		if err == nil { // it is seen through even if the person has moved on
@@ -42,6 +44,8 @@ func (d *Dashboard) action(name, phrase string, do func(context.Context, url.Val
 		}
 		if err != nil {
 			n.Phrase, n.Detail, n.Failed = "That was not done.", explain(err, 0).text, true
+		} else if err = d.deliver(r.Context()); err != nil {
+			n.Phrase, n.Detail, n.Failed = "The group does not have that yet. It is lost if this visit ends first.", explain(err, 0).text, true
 		}
 		refresh(r.Context(), afterAction, changes...)
 		d.note.Store(n)
@@ -53,8 +57,26 @@ func (d *Dashboard) action(name, phrase string, do func(context.Context, url.Val
 	})
 }
 
+// deliver sends what a visit has done.
+func (d *Dashboard) deliver(ctx context.Context) (err error) {
+	if d.Visiting {
+		_, err = daemon.Sync.Call(ctx, d.Dial, none{})
+	}
+	return err
+}
+
+// asRead refuses an action on a skill whose latest files are no longer those that the page was about.
+func (d *Dashboard) asRead(do doer) doer {
+	return func(ctx context.Context, form url.Values) (string, error) {
+		if now, err := daemon.Inspect.Call(ctx, d.Dial, form.Get("skill")); err != nil || now.Files.Hash().String() != form.Get("about") {
+			return "", cmp.Or(err, badRequest("it has changed since you read it"))
+		}
+		return do(ctx, form)
+	}
+}
+
 // calling is an action that makes one call, whose result is in the folders when it ends.
-func calling[In, Out any](d *Dashboard, m control.Method[In, Out], input func(url.Values) In) func(context.Context, url.Values) (string, error) {
+func calling[In, Out any](d *Dashboard, m control.Method[In, Out], input func(url.Values) In) doer {
 	return func(ctx context.Context, form url.Values) (string, error) {
 		_, err := m.Call(ctx, d.Dial, input(form))
 		if err == nil {
@@ -66,31 +88,25 @@ func calling[In, Out any](d *Dashboard, m control.Method[In, Out], input func(ur
 
 func (d *Dashboard) handleActions() {
 	one := func(form url.Values) string { return form.Get("skill") }
-	// Given none, a push would share every personal skill.
 	some := func(form url.Values) []string {
 		return append([]string{form.Get("skill")}, form["skill"][min(len(form["skill"]), 1):]...)
 	}
 	d.action("pin", "Pinned. Every folder lists it.", calling(d, daemon.Pin, one))
 	d.action("unpin", "Unpinned.", calling(d, daemon.Unpin, one))
-	d.action("share", "Shared with the group.", calling(d, daemon.Push, some))
+	d.action("share", "Shared with the group.", d.asRead(calling(d, daemon.Push, func(form url.Values) []string { return []string{one(form)} })))
 	d.action("retire", "Retired. It can be restored.", calling(d, daemon.Remove, one), d.copies)
 	d.action("restore", "Restored.", calling(d, daemon.Restore, some))
-	d.action("accept", "The held version is let through.", func(ctx context.Context, form url.Values) (string, error) {
-		if now, err := daemon.Inspect.Call(ctx, d.Dial, one(form)); err != nil || now.Files.Hash().String() != form.Get("about") {
-			return "", cmp.Or(err, badRequest("it has changed since you read it"))
-		}
-		return calling(d, daemon.Accept, one)(ctx, form)
-	})
+	d.action("accept", "The held version is let through.", d.asRead(calling(d, daemon.Accept, one)))
 	d.action("fold", "Folded into one. The old names still work.", calling(d, daemon.Fold, some), d.copies)
 	d.action("apart", "They stay apart, and will not be merged.", calling(d, daemon.KeepApart, some), d.stores)
 	d.action("sync", "Synced.", calling(d, daemon.Sync, func(url.Values) none { return none{} }), d.evolution, d.proposals, d.stores, d.wiki)
-	d.action("rollback", "Rolled back, as a new version.", func(ctx context.Context, form url.Values) (string, error) {
+	d.action("rollback", "Rolled back, as a new version.", d.asRead(func(ctx context.Context, form url.Values) (string, error) {
 		n, err := strconv.Atoi(form.Get("version"))
 		if err != nil {
 			return "", err
 		}
 		return calling(d, daemon.Rollback, func(url.Values) daemon.Versions { return daemon.Versions{Skill: one(form), Numbers: []int{n}} })(ctx, form)
-	})
+	}))
 	d.action("resolve", "The conflict is resolved.", d.resolve)
 	for verb, phrase := range map[string]string{"approve": "Approved and published.", "reject": "Rejected. It will not be proposed again."} {
 		d.action(verb, phrase, calling(d, daemon.EvolveDecide, func(form url.Values) daemon.Decision {
@@ -112,9 +128,9 @@ func (d *Dashboard) handleActions() {
 }
 
 func (d *Dashboard) resolve(ctx context.Context, form url.Values) (string, error) {
-	r := syncd.Resolution{Skill: form.Get("skill"), Keep: form.Get("keep"), As: strings.TrimSpace(form.Get("as")), Folder: form.Get("folder")}
-	if r.Keep != "mine" && r.Keep != "theirs" && r.Keep != "both" {
-		return "", badRequest("keep must be mine, theirs or both")
+	r := syncd.Resolution{Skill: form.Get("skill"), Keep: form.Get("keep"), As: strings.TrimSpace(form.Get("as")), Seen: form.Get("about")}
+	if r.Seen == "" || r.Keep != "mine" && r.Keep != "theirs" && r.Keep != "both" {
+		return "", badRequest("it must name a conflict, and keep mine, theirs or both")
 	}
 	saved, err := daemon.Resolve.Call(ctx, d.Dial, r)
 	return strings.Join(append([]string{r.Skill}, saved...), " → "), err

@@ -71,6 +71,9 @@ func (d *Dashboard) operation(route, name string, do func(*http.Request, body) (
 			out, err = do(r, in)
 		}
 		if err == nil {
+			err = d.deliver(r.Context())
+		}
+		if err == nil {
 			refresh(r.Context(), time.Minute, d.activity, d.evolution, d.proposals, d.stores, d.wiki)
 			out["operation"] = name
 			out["sync"], err = d.Summary(r.Context())
@@ -169,9 +172,21 @@ func (d *Dashboard) apiActivate(r *http.Request, in body) (object, error) {
 	case keep == "":
 		err = badRequest("target must be local-current, shared-current or shared-version:N")
 	case c.Standing == syncd.Conflicted: // otherwise the two are one
-		_, err = daemon.Resolve.Call(r.Context(), d.Dial, syncd.Resolution{Skill: c.Name, Keep: keep})
+		err = d.activate(r.Context(), c.Name, keep)
 	}
 	return object{"skill_id": skill.ID(c.Name), "skill_name": c.Name, "target": in.Target}, err
+}
+
+// activate keeps one side of a skill's first conflict. A caller that asks for the local one does not mean to share a personal skill.
+func (d *Dashboard) activate(ctx context.Context, name, keep string) error {
+	found, err := daemon.Conflicts.Call(ctx, d.Dial, syncd.ConflictQuery{Skill: name, Limit: 1})
+	if err != nil || len(found) == 0 {
+		return err
+	} else if found[0].Clash && keep == "mine" {
+		return badRequest("the local one is personal, and would replace the group's; decide that on the review page")
+	}
+	_, err = daemon.Resolve.Call(ctx, d.Dial, syncd.Resolution{Skill: name, Keep: keep, Seen: found[0].Mark})
+	return err
 }
 
 func (d *Dashboard) apiReview(r *http.Request, in body) (object, error) {

@@ -26,6 +26,7 @@ type none = control.None
 type Options struct {
 	Dial         control.Dialer
 	OnlyPersonal bool   // the group's skills, sessions and jobs are left out
+	Visiting     bool   // the home is a temporary one, and what it has not sent ends with it
 	EvolveServer string // in place of evolve.server_url
 	EvolveToken  string
 	HasServer    bool // evolve.server_url is set

@@ -9,10 +9,10 @@ import (
 	"skillclaw/fs/skill"
 )
 
-// mostLines bounds what a page shows of a diff.
+// mostLines bounds what a page shows of a diff, unless it is asked for whole. Each file gets its share, so a long one hides no other.
 const mostLines = 1500
 
-// diffLine is one of a unified diff. Its kind is file, note, gap, same, old or new.
+// diffLine is one of a unified diff. Its kind is file, note, gap, cut, same, old or new.
 type diffLine struct {
 	Kind     string
 	Old, New int // its number on each side, if it is there
@@ -20,13 +20,10 @@ type diffLine struct {
 }
 
 // unified reads what merge.Unified wrote. A hunk's counts tell its lines from the headers, which they may resemble.
-func unified(diff string) (lines []diffLine) {
+func unified(diff string, whole bool) (lines []diffLine) {
 	var at, left [2]int
-	from := ""
+	from, shown, share := "", 0, mostLines/max(strings.Count(diff, "\n+++ "), 1)
 	for text := range strings.Lines(diff) {
-		if len(lines) == mostLines {
-			return append(lines, diffLine{Kind: "cut"})
-		}
 		switch text = strings.TrimRight(text, "\r\n"); {
 		case strings.HasPrefix(text, `\`): // on a missing newline
 		case left != [2]int{} && text != "":
@@ -36,20 +33,24 @@ func unified(diff string) (lines []diffLine) {
 					*number, at[side], left[side] = at[side], at[side]+1, left[side]-1
 				}
 			}
-			lines = append(lines, line)
+			if shown++; whole || shown <= share {
+				lines = append(lines, line)
+			} else if shown == share+1 {
+				lines = append(lines, diffLine{Kind: "cut"})
+			}
 		case strings.HasPrefix(text, "--- "):
 			from = text[4:]
 		case strings.HasPrefix(text, "+++ "):
 			if text = text[4:]; text == "/dev/null" {
 				text = from
 			}
-			lines = append(lines, diffLine{Kind: "file", Text: text[strings.IndexByte(text, '/')+1:]})
+			lines, shown = append(lines, diffLine{Kind: "file", Text: text[strings.IndexByte(text, '/')+1:]}), 0
 		case strings.HasPrefix(text, "@@ "):
 			for side, span := range strings.Fields(text + " - -")[1:3] {
 				left[side] = 1
 				_, _ = fmt.Sscanf(span[1:], "%d,%d", &at[side], &left[side]) // a count of 1 is left out
 			}
-			if len(lines) > 0 && lines[len(lines)-1].Kind != "file" {
+			if shown > 0 && lines[len(lines)-1].Kind != "cut" {
 				lines = append(lines, diffLine{Kind: "gap"})
 			}
 		default:
@@ -60,9 +61,9 @@ func unified(diff string) (lines []diffLine) {
 }
 
 // sideBySide puts each run of old lines beside the new ones that follow it.
-func sideBySide(diff string) (rows [][2]diffLine) {
+func sideBySide(diff string, whole bool) (rows [][2]diffLine) {
 	free := 0 // the first row that waits for a new line
-	for _, line := range unified(diff) {
+	for _, line := range unified(diff, whole) {
 		switch {
 		case line.Kind == "old":
 			rows = append(rows, [2]diffLine{line})

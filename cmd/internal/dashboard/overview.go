@@ -17,7 +17,6 @@ type overview struct {
 	Activity      capture.Activity
 	Evolution     learned[daemon.Evolution]
 	Inbox         int // the sessions that wait for evolution
-	Troubles      []string
 	Use, Outcomes chart
 	MostUsed      []used
 	Copies        int
@@ -39,9 +38,7 @@ func (d *Dashboard) overview(r *http.Request, _ *frame) (any, error) {
 		}
 	}
 	for _, s := range o.Evolution.Value.Spaces {
-		if o.Inbox += s.Waiting; s.Error != "" {
-			o.Troubles = append(o.Troubles, s.Error)
-		}
+		o.Inbox += s.Waiting
 	}
 	o.Use, o.Outcomes, o.MostUsed = chartOf(o.Activity.Days), chartOf(outcomes), rank(o.Activity.Skills, mostUsed)
 	return o, err

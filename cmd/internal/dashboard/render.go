@@ -22,15 +22,20 @@ import (
 
 // frame is what every page has.
 type frame struct {
-	Section string // of the menu
-	Lang    string
-	Theme   string
-	URL     address
-	Note    *note
-	Status  daemon.Status
-	Waiting waiting
-	Page    any
+	Section  string // of the menu
+	Lang     string
+	Theme    string
+	URL      address
+	Note     *note
+	Status   daemon.Status
+	Waiting  waiting
+	Troubles []string // of the stores that can't be read
+	Visiting bool
+	Page     any
 }
+
+// Whole reports whether diffs are to be shown uncut.
+func (f *frame) Whole() bool { return f.URL.Query.Has("whole") }
 
 // address is a page's own, from which it makes its links.
 type address struct {
@@ -65,7 +70,7 @@ func parsing(lang string) func() *template.Template {
 		set := template.New("")
 		return template.Must(set.Funcs(template.FuncMap{
 			"t": words.say, "n": words.count, "ago": words.ago, "number": number, "size": size, "clip": clip, "percent": percent,
-			"home": fromHome, "base": filepath.Base, "escape": escapePath, "unified": unified, "sideBySide": sideBySide, "markdown": markdown, "list": func(items ...any) []any { return items },
+			"home": fromHome, "base": filepath.Base, "escape": escapePath, "unified": unified, "sideBySide": sideBySide, "markdown": words.markdown, "list": func(items ...any) []any { return items },
 		}).ParseFS(files, "templates/*.html"))
 	})
 }
@@ -79,6 +84,7 @@ func (d *Dashboard) page(pattern, name string, load func(*http.Request, *frame) 
 		}
 		f, err := d.frame(w, r), error(nil)
 		if f.Status, err = daemon.Report.Call(r.Context(), d.Dial, none{}); err == nil {
+			f.Troubles = d.troubles(f.Status)
 			f.Waiting, err = d.waiting(r.Context(), f.Status)
 		}
 		if err == nil {
@@ -93,7 +99,7 @@ func (d *Dashboard) page(pattern, name string, load func(*http.Request, *frame) 
 }
 
 func (d *Dashboard) frame(w http.ResponseWriter, r *http.Request) *frame {
-	f := &frame{URL: addressOf(r), Lang: cmp.Or(preference(w, r, "lang", "en", "zh"), accepted(r)), Theme: preference(w, r, "theme", "light", "dark", "auto")}
+	f := &frame{Visiting: d.Visiting, URL: addressOf(r), Lang: cmp.Or(preference(w, r, "lang", "en", "zh"), accepted(r)), Theme: preference(w, r, "theme", "light", "dark", "auto")}
 	f.Section, _, _ = strings.Cut(r.URL.Path[1:], "/")
 	if last := d.note.Load(); last != nil && last.ID == r.URL.Query().Get("note") {
 		f.Note = last

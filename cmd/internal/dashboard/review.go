@@ -30,7 +30,12 @@ type waiting struct {
 func (w waiting) Total() int { return w.Conflicts + w.Held.Total + len(w.Proposals) + len(w.Jobs) }
 
 func (d *Dashboard) waiting(ctx context.Context, status daemon.Status) (w waiting, err error) {
-	w.Conflicts = len(status.Conflicts)
+	if w.Conflicts = len(status.Conflicts); w.Conflicts > 0 && d.OnlyPersonal {
+		shown, err := d.conflicts(ctx)
+		if w.Conflicts = len(shown); err != nil {
+			return w, err
+		}
+	}
 	w.Proposals = slices.DeleteFunc(slices.Clone(d.proposals.get().Value), func(p evolve.Shown) bool { return p.Status != proposal.Held || !d.shows(p.Space) })
 	w.Jobs = slices.DeleteFunc(d.stores.get().Value.jobs(), func(p validation.Posted) bool { return p.Decision.Status != "" })
 	d.copies.get()
@@ -38,6 +43,10 @@ func (d *Dashboard) waiting(ctx context.Context, status daemon.Status) (w waitin
 		w.Held, err = daemon.Browse.Call(ctx, d.Dial, syncd.Query{Space: d.space(), Show: "held", Limit: mostOfAKind})
 	}
 	return w, err
+}
+
+func (d *Dashboard) conflicts(ctx context.Context) ([]syncd.Sides, error) {
+	return daemon.Conflicts.Call(ctx, d.Dial, syncd.ConflictQuery{Personal: d.OnlyPersonal, Limit: mostOfAKind})
 }
 
 // duplicates returns the groups that nobody has dismissed.
@@ -54,7 +63,6 @@ type review struct {
 	Copies    []daemon.Duplicates
 	AllCopies int
 	Decided   []evolve.Shown
-	Troubles  []string
 	Looking   bool // the stores have yet to answer
 }
 
@@ -85,13 +93,8 @@ func (d *Dashboard) review(r *http.Request, f *frame) (any, error) {
 		}
 	}
 	slices.SortFunc(v.Decided, func(a, b evolve.Shown) int { return b.Time.Compare(a.Time) })
-	for _, s := range stores.Value.spaces {
-		if s.Error != "" {
-			v.Troubles, v.Looking = append(v.Troubles, s.Error), false
-		}
-	}
 	var err error
-	v.Conflicts, err = daemon.Conflicts.Call(r.Context(), d.Dial, mostOfAKind)
+	v.Conflicts, err = d.conflicts(r.Context())
 	for _, c := range f.Waiting.Held.Cards {
 		detail, inspectErr := daemon.Inspect.Call(r.Context(), d.Dial, c.Name)
 		detail.Hold = advice().ReplaceAllString(detail.Hold, "")

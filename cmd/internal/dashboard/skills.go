@@ -53,6 +53,11 @@ func (v skillView) Link() string { return "/skills/" + escapePath(v.Name) }
 // IsLatest reports whether a version has the files that the skill has now.
 func (v skillView) IsLatest(e syncd.Entry) bool { return !v.Removed && e.Files.Equal(v.Files) }
 
+// Restorable reports whether some version's files are left.
+func (v skillView) Restorable() bool {
+	return slices.ContainsFunc(v.Versions, func(e syncd.Entry) bool { return e.Files != nil && !e.Purged })
+}
+
 // Served returns how a version has done.
 func (v skillView) Served(e syncd.Entry) ledger.Tally {
 	return v.Outcomes[fmt.Sprintf("%.16s", e.Files.Hash())]
@@ -62,7 +67,7 @@ func (d *Dashboard) inspect(r *http.Request, tab string) (v skillView, err error
 	if v.Detail, err = daemon.Inspect.Call(r.Context(), d.Dial, r.PathValue("name")); err != nil {
 		return v, err
 	}
-	v.Tab, v.Outcomes = tab, d.stores.get().Value.outcomes(v.Card)
+	v.Tab, v.Outcomes = tab, d.stores.get().Value.outcomes(v.Card, v.Versions...)
 	asked, _ := strconv.Atoi(r.URL.Query().Get("v"))
 	i := slices.IndexFunc(v.Versions, func(e syncd.Entry) bool { return e.Version.Version == asked || asked == 0 && e.Files.Equal(v.Files) })
 	if i < 0 && asked != 0 || len(v.Versions) == 0 || !d.shows(v.Space) {
@@ -75,20 +80,30 @@ func (d *Dashboard) inspect(r *http.Request, tab string) (v skillView, err error
 type fileView struct {
 	skillView
 	File        skill.File
-	Listed      skill.Tree
+	Listed      []skill.File
+	Pager       pager
 	Front, Text string
 	Markdown    bool
 	Excuse      string // for showing no text
 }
 
+// LinkTo returns the address of another file of this version.
+func (v fileView) LinkTo(file string) string {
+	return address{v.Link() + "/files/" + escapePath(file), v.Pager.URL.Query}.With("source", "")
+}
+
 func (d *Dashboard) skill(r *http.Request, f *frame) (any, error) {
-	const mostListed = 300
 	s, err := d.inspect(r, "files")
 	if err != nil {
 		return nil, err
 	}
 	name := cmp.Or(r.PathValue("path"), skill.Entrypoint)
-	v := fileView{skillView: s, File: s.Shown.Files.Get(name), Listed: s.Shown.Files[:min(len(s.Shown.Files), mostListed)]}
+	v := fileView{skillView: s, File: s.Shown.Files.Get(name), Pager: pagerOf(f, 300)}
+	listed := slices.Clone(s.Shown.Files)
+	if i := slices.IndexFunc(listed, func(f skill.File) bool { return f.Path == skill.Entrypoint }); i > 0 {
+		listed = slices.Concat(listed[i:i+1], listed[:i], listed[i+1:])
+	}
+	v.Listed = cut(&v.Pager, listed)
 	if !v.File.Exists() {
 		v.Excuse = "This version has no such file."
 		return v, nil

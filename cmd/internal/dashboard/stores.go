@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -37,12 +38,16 @@ func (d *Dashboard) readStores(ctx context.Context, last stores) (now stores, er
 		had[[3]string{row.stored.Space, row.stored.Key, row.stored.Tag}] = row
 	}
 	for i, s := range now.spaces {
+		if j := slices.IndexFunc(last.spaces, func(l daemon.Surveyed) bool { return l.Space == s.Space }); s.Error != "" && j >= 0 {
+			now.spaces[i] = last.spaces[j] // what was known is better than nothing
+			now.spaces[i].Error, s = s.Error, last.spaces[j]
+		}
 		for _, info := range s.Sessions {
 			row := had[[3]string{s.Space, info.Key, info.Tag}]
 			row.stored = daemon.StoredName{Space: s.Space, Info: info}
 			now.sessions = append(now.sessions, row)
 		}
-		now.stored, now.spaces[i].Sessions = now.stored+s.Stored, nil
+		now.stored += s.Stored
 	}
 	var reads errgroup.Group
 	reads.SetLimit(readsAtOnce)
@@ -59,6 +64,23 @@ func (d *Dashboard) readStores(ctx context.Context, last stores) (now stores, er
 	now.sessions = slices.DeleteFunc(now.sessions, func(row sessionRow) bool { return row.ID == "" })
 	slices.SortStableFunc(now.sessions, func(a, b sessionRow) int { return b.Time.Compare(a.Time) })
 	return now, nil
+}
+
+// troubles tells of the stores that can't be read now.
+func (d *Dashboard) troubles(status daemon.Status) (all []string) {
+	if len(status.Unreached) > 0 {
+		return status.Unreached
+	}
+	stores := d.stores.get()
+	if stores.Err != nil {
+		all = append(all, stores.Err.Error())
+	}
+	for _, s := range stores.Value.spaces {
+		if s.Error != "" {
+			all = append(all, s.Error)
+		}
+	}
+	return all
 }
 
 // sessionRow is a session in a list, wherever it is.
@@ -100,14 +122,22 @@ func (s stores) jobs() (all []validation.Posted) {
 	return all
 }
 
-// outcomes returns those of a skill's versions, by the starts of their hashes.
-func (s stores) outcomes(c syncd.Card) map[string]ledger.Tally {
+// outcomes returns those of a skill's versions, by the starts of their hashes. Its versions tell of its former names.
+func (s stores) outcomes(c syncd.Card, versions ...syncd.Entry) map[string]ledger.Tally {
+	all, names := map[string]ledger.Tally{}, map[string]bool{c.Name: true}
+	for _, v := range versions {
+		names[v.Name] = true
+	}
 	for _, space := range s.spaces {
-		if space.Space == c.Space {
-			return space.Outcomes.Versions[ledger.OfSkill(c.Name)]
+		for name := range names {
+			for tree, t := range space.Outcomes.Versions[ledger.OfSkill(name)] {
+				if space.Space == c.Space {
+					all[tree] = ledger.Tally{all[tree][0] + t[0], all[tree][1] + t[1]}
+				}
+			}
 		}
 	}
-	return nil
+	return all
 }
 
 // keepsApart reports whether people have said of every two of some skills that they are no copies.
@@ -135,5 +165,16 @@ func (d *Dashboard) findCopies(ctx context.Context, last copies) (now copies, _ 
 		return last, err
 	}
 	now.groups, err = daemon.Dedupe.Call(ctx, d.Dial, false)
+	if err != nil || !d.OnlyPersonal {
+		return now, err
+	}
+	page, err = daemon.Browse.Call(ctx, d.Dial, syncd.Query{Space: d.space(), Limit: math.MaxInt32})
+	personal := map[string]bool{}
+	for _, c := range page.Cards {
+		personal[c.Name] = true
+	}
+	now.groups = slices.DeleteFunc(now.groups, func(g daemon.Duplicates) bool {
+		return slices.ContainsFunc(g.Skills, func(name string) bool { return !personal[name] })
+	})
 	return now, err
 }

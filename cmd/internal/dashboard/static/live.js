@@ -13,8 +13,9 @@ const served = new Map(["header", "main"].map((id) => [id, document.getElementBy
 
 /** @returns {boolean} whether replacing the page would lose something that a person is doing */
 function inUse() {
-  const typed = [...document.querySelectorAll("input")].some((field) => field.value !== field.defaultValue && field.type !== "checkbox");
-  return typed || document.querySelector("input:focus, select:focus, :popover-open, [aria-busy]") !== null || getSelection()?.type === "Range";
+  const typed = [...document.querySelectorAll("input")].some((field) => (field.type === "checkbox" ? field.checked !== field.defaultChecked : field.value !== field.defaultValue));
+  const chosen = [...document.querySelectorAll("select")].some((list) => list.selectedIndex !== Math.max(0, [...list.options].findIndex((one) => one.defaultSelected)));
+  return typed || chosen || document.querySelector("input:focus, select:focus, :popover-open, [aria-busy]") !== null || getSelection()?.type === "Range";
 }
 
 /**
