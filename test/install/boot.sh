@@ -11,6 +11,7 @@ mount --bind -o ro proc/sys proc/sys
 mount -t sysfs -o ro sysfs sys
 mount -t cgroup2 cgroup2 sys/fs/cgroup
 mount -t tmpfs tmpfs run
+mount -t tmpfs -o mode=700 tmpfs root # the host's has its owner's own settings and keys
 mount -t tmpfs -o mode=755 tmpfs dev
 for device in null:1:3 zero:1:5 random:1:8 urandom:1:9 fuse:10:229; do
 # shellcheck disable=SC2046 # it is a list
