@@ -36,6 +36,7 @@ const (
 	Absent  State = "not installed"
 	Stopped State = "stopped"
 	Running State = "running"
+	Unknown State = "unknown" // it is installed, and the manager can't be asked
 )
 
 // command is what the system runs. The environment is in it, since that works alike on every system; see Enter.
@@ -79,22 +80,32 @@ func (s Service) Path() string {
 	return filepath.Join(home, ".config/systemd/user", s.Name+".service")
 }
 
-// State asks the system. A service that has failed is stopped.
+// State is Ask, without the cause.
 func (s Service) State() State {
-	if _, err := os.Stat(s.Path()); s.Path() != "" && err != nil {
-		return Absent
+	state, _ := s.Ask()
+	return state
+}
+
+// Ask asks the system. A service that has failed is stopped. The error is why the state is Unknown.
+func (s Service) Ask() (State, error) {
+	if _, err := os.Stat(s.Path()); s.Path() != "" && err != nil || !Available() {
+		return Absent, nil
 	}
-	system, err := s.open()
+	state, _, err := s.query()
+	return state, s.explain(err)
+}
+
+// Installed returns the directory and the arguments that the service was installed with.
+func (s Service) Installed() (dir string, args []string, err error) {
+	command, err := s.storedCommand()
 	if err != nil {
-		return Absent
+		return "", nil, err
 	}
-	switch status, err := system.Status(); {
-	case status == kardianos.StatusRunning:
-		return Running
-	case s.Path() == "" && errors.Is(err, kardianos.ErrNotInstalled):
-		return Absent
+	end := slices.Index(command, "--")
+	if end < 4 || command[1] != marker {
+		return "", nil, fmt.Errorf("the definition of the service %s is not one that SkillClaw wrote", s.Name)
 	}
-	return Stopped
+	return command[3], command[end+1:], nil
 }
 
 // Install defines the service, in place of any other of its name, and starts it.
@@ -140,10 +151,17 @@ func (s Service) Start() error {
 
 // Stop returns when the service has ended.
 func (s Service) Stop() error {
-	if s.State() != Running {
+	if s.State() == Absent {
 		return nil
 	}
-	return s.do(kardianos.Service.Stop)
+	// Even one that seems stopped may be between two tries, so the manager is always told.
+	err := s.do(kardianos.Service.Stop)
+	if err != nil {
+		if state, loaded, _ := s.query(); state == Stopped && !loaded { // it refuses to stop what does not run
+			return nil
+		}
+	}
+	return err
 }
 
 func (s Service) do(action func(kardianos.Service) error) error {
