@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"skillclaw/test/rig"
@@ -51,6 +52,7 @@ func TestTheUserServiceOutlivesCrashesAndBoots(t *testing.T) {
 	// A stop is not a crash, and the next start is the service's again.
 	b.ann("skillclaw stop; sleep 3; skillclaw service status", "is stopped")
 	b.ann("skillclaw start --daemon", "as a service")
+	b.ann("skillclaw stop; skillclaw mount --daemon", "as a service", "Proxy:")
 	b.ann("skillclaw service stop; " + unmounted + "; if grep -s 127.0.0.1 .claude/settings.json; then exit 1; fi")
 	b.ann("systemctl --user show -p Result skillclaw", "Result=success")
 	b.ann("skillclaw service start; " + mounted)
@@ -70,6 +72,11 @@ func TestASecretThatTheServiceWouldLackIsCaught(t *testing.T) {
 	b.ann("PROXY_KEY='made$UP key' skillclaw service install --save-secrets; stat -c %a .skillclaw/service.env", "600")
 	b.ann("if grep -r 'UP key' .config; then exit 1; fi; curl -sS -o /dev/null -w '%{http_code}' -H 'Authorization: Bearer another' 127.0.0.1:30000/v1/models", "401")
 	b.ann("curl -sS -H 'Authorization: Bearer made$UP key' -X POST 127.0.0.1:30000/internal/reload-skills", `"ok":true`)
+
+	b.refused("PROXY_KEY=new skillclaw service install", "another value for PROXY_KEY", "--save-secrets")
+	b.ann("PROXY_KEY=new skillclaw service install --save-secrets; skillclaw service install")
+	b.ann("curl -sS -H 'Authorization: Bearer new' -X POST 127.0.0.1:30000/internal/reload-skills", `"ok":true`)
+	b.refused("AGENT_EVOLVE_LLM_API_KEY=made-up skillclaw service install --evolve-server", "would not see AGENT_EVOLVE_LLM_API_KEY")
 }
 
 func TestAServiceSaysWhyItFails(t *testing.T) {
@@ -104,4 +111,66 @@ func TestSystemServicesRunAsTheirUser(t *testing.T) {
 	b.root(`test -z "$(find /home/ann ! -user ann 2>/dev/null | grep -v /skills)"`)
 	b.root(sudo + "uninstall; " + sudo + "uninstall --evolve-server; if ls /etc/systemd/system/skillclaw* || pgrep skillclaw; then exit 1; fi")
 	b.ann(unmounted)
+}
+
+func TestAManagerThatCannotBeAskedIsNotAStoppedService(t *testing.T) {
+	b := withSkillClaw(t)
+	b.ann("skillclaw service install")
+	b.ann("unset XDG_RUNTIME_DIR; skillclaw service status", "unknown", "bus")
+	b.refused("unset XDG_RUNTIME_DIR; skillclaw service stop", "systemctl --user")
+	b.ann("skillclaw service stop; skillclaw service stop; skillclaw service status", "is stopped")
+}
+
+func TestTheServiceTriesABusyPortAgain(t *testing.T) {
+	b := withSkillClaw(t)
+	const other = "HOME=/home/ann/other skillclaw "
+	b.ann("mkdir other; " + other + "start --daemon; skillclaw config claw_type claude")
+	b.ann("skillclaw service install; skillclaw status", "address already in use")
+	b.ann("skillclaw unmount .codex/skills; " + other + "stop")
+	b.eventually("grep 127.0.0.1 .claude/settings.json; curl -fsS 127.0.0.1:30000/healthz")
+	b.wantServed(".claude/skills")
+	if problems := b.status().Problems; len(problems) > 0 {
+		t.Fatal(problems)
+	}
+}
+
+func TestInstallingTheServerAgainKeepsItsFlags(t *testing.T) {
+	b := withSkillClaw(t)
+	b.ann("skillclaw setup --yes --no-check --api-base http://127.0.0.1:1/v1 --model m --local-root ~/store")
+	const install = "skillclaw service install --evolve-server"
+	const unit = "cat .config/systemd/user/skillclaw-evolve.service"
+	b.ann(`mkdir work; cd work; touch 'a "$b" 1%\.env'; ` + install + ` -- --use-skillclaw-config --port 8787 --env-file 'a "$b" 1%\.env'`)
+	first := b.ann(unit)
+	b.ann(install, "--port 8787")
+	b.refused(install+" -- --use-skillclaw-config --prot 1", "unknown flag: --prot")
+	b.refused(install+" -- --use-skillclaw-config --engine none", "--engine")
+	b.refused(install+" -- --use-skillclaw-config --env-file absent", "absent")
+	if now := b.ann(unit); now != first {
+		t.Fatalf("the unit was\n%s\nand is\n%s", first, now)
+	}
+	b.eventually("curl -fsS 127.0.0.1:8787/health")
+}
+
+func TestAPythonDaemonThatStillRunsIsNamed(t *testing.T) {
+	b := withSkillClaw(t)
+	b.ann("mkdir .skillclaw; cp /bin/sh python3; echo 'echo $$ >.skillclaw/skillclaw.pid; while sleep 1; do :; done' >skillclaw; ./python3 skillclaw start >/dev/null 2>&1 &")
+	b.eventually("test -s .skillclaw/skillclaw.pid")
+	kill := "kill " + strings.TrimSpace(b.ann("cat .skillclaw/skillclaw.pid"))
+	b.refused("skillclaw doctor", kill)
+	for _, command := range []string{"start --daemon", "stop", "service install"} {
+		b.ann("skillclaw "+command, "Python SkillClaw is still running", kill)
+	}
+	// The number now belongs to another process.
+	b.ann(fmt.Sprintf("%s; echo %d >.skillclaw/skillclaw.pid; skillclaw doctor", kill, b.status().PID))
+}
+
+func TestCommandsSeeTheServicesVariables(t *testing.T) {
+	b := withSkillClaw(t)
+	b.ann("skillclaw config proxy.api_key env:PROXY_KEY; printf 'PROXY_KEY=saved\\nAWS_REGION=there\\n' >.skillclaw/service.env")
+	const accepts = "curl -fsS -X POST 127.0.0.1:30000/internal/reload-skills -H 'Authorization: Bearer %s'"
+	b.ann("skillclaw start --daemon; " + fmt.Sprintf(accepts, "saved"))
+	b.ann("skillclaw stop; PROXY_KEY=shell skillclaw start --daemon; " + fmt.Sprintf(accepts, "shell"))
+	// A copy in the definition would hide later edits of the file.
+	b.ann("skillclaw service install; if grep AWS_REGION .config/systemd/user/skillclaw.service; then exit 1; fi")
+	b.ann("echo \"NAME='open\" >>.skillclaw/service.env; skillclaw stop", "line 3")
 }

@@ -34,6 +34,7 @@ func Main() int {
 	if service.Started() {
 		return exitCode(resident.Run(ctx, resident.DaemonLog, runService))
 	}
+	loadServiceEnv()
 	return exitCode(newRoot().ExecuteContext(ctx))
 }
 

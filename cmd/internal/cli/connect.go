@@ -82,7 +82,7 @@ func withDaemon(ctx context.Context, n need, fn func(control.Dialer) error) (err
 		_ = d.Settle(ctx) // so that a lost cache is rebuilt first; `status` tells of a failure
 		return fn(d.Local())
 	}
-	targets, ever := d.Remembered()
+	targets, ever := d.Resume()
 	if !ever {
 		targets = defaultTargets(home, opts.Config, found)
 	}

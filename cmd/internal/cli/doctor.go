@@ -68,6 +68,9 @@ func doctorCommand() *cobra.Command {
 				}
 			}
 		}
+		if err := checkPython(); err != nil {
+			c.add("Python SkillClaw", "it is stopped", "", err)
+		}
 		failed := 0
 		for _, line := range c {
 			if !line.OK {

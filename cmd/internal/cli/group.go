@@ -164,7 +164,10 @@ func join(ctx context.Context, background bool) error {
 	if resident {
 		_, err = daemon.Reload.Call(ctx, daemon.Dial, control.None{})
 	} else if background {
-		if err = spawn(home); err == nil {
+		if wakeService(ctx); !running() {
+			err = spawn(home)
+		}
+		if err == nil {
 			_, err = call(ctx, folders, daemon.Mount, withMode(targets, cfg.Mount.Mode))
 		}
 	}

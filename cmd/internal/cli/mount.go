@@ -34,6 +34,10 @@ folders are the configured ones, else those of the agents found, else
 				targets = withMode(targets, "plain")
 			}
 			opts := daemon.Options{Home: home, Config: &cfg, Resident: true}
+			warnOfPython()
+			if background && !plain && !running() { // the service would mount over what is to stay plain
+				wakeService(cmd.Context())
+			}
 			return launch(cmd.Context(), opts, background, func(ctx context.Context, dial control.Dialer) error {
 				stop := showProgress(ctx, dial)
 				_, err := daemon.Mount.Call(ctx, dial, targets)
@@ -101,6 +105,7 @@ func stopCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "stop", Short: "Stop the daemon, point agents back, and leave the skills in their folders", Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			warnOfPython()
 			home, err := enter()
 			if err != nil {
 				return err

@@ -34,7 +34,11 @@ func serviceCommand() *cobra.Command {
 	}
 	status := act("status", "Say whether the service is installed and runs", nil)
 	show := output(status, func(w io.Writer, s serviceStatus) {
-		fmt.Fprintf(w, "The service %s is %s.\n", s.Name, s.State)
+		if s.State == service.Unknown {
+			fmt.Fprintf(w, "The state is unknown: %s\n", s.Cause)
+		} else {
+			fmt.Fprintf(w, "The service %s is %s.\n", s.Name, s.State)
+		}
 		if s.Path != "" {
 			fmt.Fprintf(w, "Defined in %s\n", short(s.Path))
 		}
@@ -62,13 +66,18 @@ func serviceCommand() *cobra.Command {
 type serviceStatus struct {
 	Name   string        `json:"name"`
 	State  service.State `json:"state"`
+	Cause  string        `json:"cause,omitempty"` // of an unknown state
 	System bool          `json:"system"`
 	Path   string        `json:"path,omitempty"`
 	Log    string        `json:"log"`
 }
 
 func (s *homeService) status() serviceStatus {
-	status := serviceStatus{Name: s.Name, State: s.State(), System: s.System, Log: s.logPath()}
+	state, err := s.Ask()
+	status := serviceStatus{Name: s.Name, State: state, System: s.System, Log: s.logPath()}
+	if err != nil {
+		status.Cause = err.Error()
+	}
 	if status.State != service.Absent {
 		status.Path = s.Path()
 	}
@@ -83,9 +92,10 @@ func installCommand(which *serviceChoice) *cobra.Command {
 
 It does what "skillclaw start" does, from each login on, and is restarted if it crashes.
 It does not see this shell's variables, so a secret that comes from one must be in
-~/.skillclaw/service.env. The evolve server's flags default to --use-skillclaw-config.`,
+~/.skillclaw/service.env. The evolve server's flags default to those that it was
+installed with, or else to --use-skillclaw-config.`,
 		Example: `  skillclaw service install
-  sudo skillclaw service install --system --evolve-server -- --use-skillclaw-config --port 8787`,
+  sudo "$(command -v skillclaw)" service install --system --evolve-server -- --use-skillclaw-config --port 8787`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !which.server && len(args) > 0 {
 				return usageError(cmd, errors.New("only --evolve-server takes further flags"))

@@ -27,6 +27,38 @@ var (
 	proxyVariables = strings.Fields("HTTPS_PROXY https_proxy HTTP_PROXY http_proxy")
 )
 
+// notFromShell has the variables that loadServiceEnv has set.
+var notFromShell = map[string]bool{}
+
+// loadServiceEnv gives a command the variables that the service has. The shell's own win.
+func loadServiceEnv() {
+	home, err := config.Home()
+	if err != nil {
+		return // the command says so
+	}
+	values, err := envfile.Read(filepath.Join(home, envfile.OfService))
+	if err != nil { // `stop` and `restore` must work all the same
+		fmt.Fprintln(os.Stderr, "Going on without", printable(err.Error()))
+	}
+	for _, set := range [][]string{config.AWSVariables, config.OSSVariables} { // the shell's key does not go with the file's token
+		if os.Getenv(set[0]) != "" {
+			maps.DeleteFunc(values, func(name, _ string) bool { return slices.Contains(set, name) })
+		}
+	}
+	for name, value := range values {
+		if _, set := os.LookupEnv(name); !set {
+			notFromShell[name] = os.Setenv(name, value) == nil
+		}
+	}
+}
+
+func shellValue(name string) string {
+	if notFromShell[name] {
+		return ""
+	}
+	return os.Getenv(name)
+}
+
 func hasPassword(proxy string) bool {
 	u, err := url.Parse(proxy)
 	return err != nil || u.User != nil || strings.Contains(proxy, "@")
@@ -45,7 +77,7 @@ func serviceVariables() map[string]string {
 	if runtime.GOOS == "windows" { // the account's own applies, and may be longer than a service's command
 		delete(env, "PATH")
 	}
-	maps.DeleteFunc(env, func(_, value string) bool { return value == "" })
+	maps.DeleteFunc(env, func(name, value string) bool { return value == "" || notFromShell[name] })
 	return env
 }
 
@@ -63,8 +95,9 @@ func (s *homeService) secretVariables() ([]string, error) {
 	}
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
-		used := slices.Contains(ambient, name) || s.server && strings.HasPrefix(name, "EVOLVE_") || slices.Contains(proxyVariables, name) && hasPassword(value)
-		if used && value != "" {
+		ofServer := strings.HasPrefix(name, "EVOLVE_") || strings.HasPrefix(name, "AGENT_EVOLVE_")
+		used := slices.Contains(ambient, name) || s.server && ofServer || slices.Contains(proxyVariables, name) && hasPassword(value)
+		if used && shellValue(name) != "" {
 			named = append(named, name)
 		}
 	}
@@ -92,7 +125,7 @@ func (s *homeService) envFiles() []string {
 	return append(files, own)
 }
 
-// checkSecrets refuses a service that would lack a secret, unless it may copy that from this shell.
+// checkSecrets refuses a service that would lack a secret or have another one, unless it may copy that from this shell.
 func (s *homeService) checkSecrets(save bool) error {
 	names, err := s.secretVariables()
 	if err != nil {
@@ -106,21 +139,30 @@ func (s *homeService) checkSecrets(save bool) error {
 		}
 		maps.Copy(seen, values)
 	}
-	var missing []string
+	var missing, changed []string
 	fresh := map[string]string{}
 	for _, name := range names {
-		if value := os.Getenv(name); save && !s.foreign && value != "" && value != seen[name] {
+		if value := shellValue(name); save && !s.foreign && value != "" && value != seen[name] {
 			fresh[name] = value
 		} else if seen[name] == "" {
 			missing = append(missing, name)
+		} else if value != "" && value != seen[name] {
+			changed = append(changed, name)
 		}
 	}
 	if len(missing) > 0 {
 		remedy := fmt.Sprintf("write NAME=value for each in %s, readable by %s alone", files[0], s.User)
-		if !s.foreign && !slices.ContainsFunc(missing, func(name string) bool { return os.Getenv(name) == "" }) {
+		if !s.foreign && !slices.ContainsFunc(missing, func(name string) bool { return shellValue(name) == "" }) {
 			remedy = "pass --save-secrets to copy what this shell has to " + files[0]
 		}
 		return fmt.Errorf("the service would not see %s; %s", strings.Join(missing, ", "), remedy)
+	}
+	if len(changed) > 0 {
+		remedy := "pass --save-secrets to use this shell's"
+		if s.foreign {
+			remedy = "write this shell's in " + files[0]
+		}
+		return fmt.Errorf("the service has another value for %s; %s, or unset the variable to keep the service's", strings.Join(changed, ", "), remedy)
 	}
 	if len(fresh) == 0 {
 		return nil

@@ -92,14 +92,12 @@ func (s *homeService) install(ctx context.Context, serverFlags []string, saveSec
 	}
 	s.Description, s.Dir, s.Env = "SkillClaw: one skill library for every agent", s.home, serviceVariables()
 	if s.server {
-		s.Description, s.Args = "SkillClaw's evolve server", []string{"--use-skillclaw-config"}
-	}
-	if len(serverFlags) > 0 {
-		s.Args = serverFlags
-		// Its flags, and its .env, mean what they would here, unless that is root's own directory.
-		if here := agents.InProject("."); !s.foreign || folder.Within(here, s.Env["HOME"]) {
-			s.Dir = here
+		s.Description = "SkillClaw's evolve server"
+		if err := s.takeFlags(serverFlags); err != nil {
+			return err
 		}
+	} else {
+		warnOfPython()
 	}
 	if err = s.checkSecrets(saveSecrets); err == nil && runtime.GOOS == "windows" {
 		s.Password, err = askPassword(s.User)
@@ -108,6 +106,30 @@ func (s *homeService) install(ctx context.Context, serverFlags []string, saveSec
 		return err
 	}
 	return s.launch(ctx, s.Install)
+}
+
+// takeFlags sets the server's flags and directory. It checks them now, while a service that works is still in place.
+func (s *homeService) takeFlags(given []string) (err error) {
+	switch {
+	case len(given) > 0:
+		s.Args = given
+		// Its flags, and its .env, mean what they would here, unless that is root's own directory.
+		if here := agents.InProject("."); !s.foreign || folder.Within(here, s.Env["HOME"]) {
+			s.Dir = here
+		}
+	case s.State() == service.Absent:
+		s.Args = []string{"--use-skillclaw-config"}
+	default:
+		if s.Dir, s.Args, err = s.Installed(); err != nil {
+			return fmt.Errorf("%w; give the server's flags after --", err)
+		}
+		fmt.Println("Keeping its flags:", printable(strings.Join(s.Args, " ")))
+	}
+	check := exec.Command(s.Program, append([]string{resident.CheckFlags, s.Dir}, s.Args...)...)
+	if out, err := check.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s\nNothing was changed; `skillclaw-evolve-server --help` lists the flags", cmp.Or(strings.TrimSpace(string(out)), err.Error()))
+	}
+	return nil
 }
 
 // program returns a path that outlasts an upgrade: the one by which this program was found, not where a link leads.
@@ -125,11 +147,11 @@ func (s *homeService) program() (string, error) {
 	if !s.server {
 		return self, nil
 	}
-	server := filepath.Join(filepath.Dir(self), "skillclaw-evolve-server"+map[string]string{"windows": ".exe"}[runtime.GOOS])
-	if _, err := os.Stat(server); err != nil {
+	beside := filepath.Join(filepath.Dir(self), "skillclaw-evolve-server"+map[string]string{"windows": ".exe"}[runtime.GOOS])
+	if _, err := os.Stat(beside); err != nil {
 		return "", fmt.Errorf("%w; the server must be beside this program", err)
 	}
-	return server, nil
+	return beside, nil
 }
 
 func sameFile(a, b string) bool {

@@ -26,9 +26,10 @@ func runService(ctx context.Context, _ string, _ []string) error {
 			}
 		}
 	}
+	newcomers := d.Newcomers(withMode(targets, cfg.Mount.Mode))
 	targets = serviceTargets(d, &cfg, targets)
 	started := make(chan error, 1)
-	err = d.Serve(ctx, func() { go func() { started <- d.StartService(targets) }() }) // so that commands are answered meanwhile
+	err = d.Serve(ctx, func() { go func() { started <- d.StartService(targets, newcomers) }() }) // so that commands are answered meanwhile
 	if err == nil {
 		err = <-started
 	}
@@ -37,12 +38,15 @@ func runService(ctx context.Context, _ string, _ []string) error {
 
 // serviceTargets prefers the folders that were last served to the default ones, since `mount` and `unmount` have chosen them.
 func serviceTargets(d *daemon.Daemon, cfg *config.Config, defaults []daemon.Target) []daemon.Target {
-	last, _ := d.Remembered()
-	switch {
-	case len(last) == 0 || len(cfg.Mount.Folders) > 0:
+	if len(cfg.Mount.Folders) > 0 {
+		return withMode(defaults, cfg.Mount.Mode)
+	}
+	switch last, ever := d.Resume(); {
+	case !ever:
 		return withMode(defaults, cfg.Mount.Mode)
 	case cfg.Mount.Mode != "auto":
 		return withMode(last, cfg.Mount.Mode)
+	default:
+		return last
 	}
-	return last
 }

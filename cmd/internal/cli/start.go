@@ -40,6 +40,7 @@ and the proxy's address.`,
 				startup.Port = new(int(port))
 			}
 			opts := daemon.Options{Home: home, Config: &cfg, Resident: true, LogFiles: logFiles}
+			warnOfPython()
 			if background && startup.Port == nil && len(logFiles) == 0 && !running() {
 				wakeService(cmd.Context())
 			}
@@ -65,7 +66,7 @@ and the proxy's address.`,
 	return cmd
 }
 
-// wakeService starts the service, if one is installed, so that `stop` and `start --daemon` leave the daemon in its care.
+// wakeService starts the service, if one is installed, so that `stop` and then `--daemon` leave the daemon in its care.
 func wakeService(ctx context.Context) {
 	if os.Getenv("SUDO_USER") != "" { // find would take on that user's home
 		return

@@ -61,6 +61,9 @@ func defaultTargets(home string, cfg *config.Config, found []daemon.Target) (tar
 	if len(targets) == 0 {
 		targets = []daemon.Target{{Path: filepath.Join(home, "skills")}}
 	}
+	for i := range targets {
+		targets[i].Default = true
+	}
 	return targets
 }
 

@@ -175,7 +175,7 @@ func (d *Daemon) status(ctx context.Context, _ none) (Status, error) {
 		s.Problems = append(s.Problems, syncd.Problem{Path: "claw_type", Message: "an agent still points at the proxy: " + d.releaseErr.Error()})
 	}
 	if err := d.startErr.Load(); err != nil {
-		s.Problems = append(s.Problems, syncd.Problem{Path: "service", Message: "only the folders are served, until `skillclaw start` succeeds: " + (*err).Error()})
+		s.Problems = append(s.Problems, syncd.Problem{Path: "service", Message: "only the folders are served, and the rest is tried again: " + (*err).Error()})
 	}
 	if s.Service, _ = d.service.Load().(string); s.Running {
 		s.PID = os.Getpid()
@@ -186,7 +186,9 @@ func (d *Daemon) status(ctx context.Context, _ none) (Status, error) {
 		s.Folders = append(s.Folders, FolderStatus{f.Path(), f.agent.Name, f.mode(), f.note, library.ByFolder[f.Path()]})
 	}
 	for _, path := range slices.Sorted(maps.Keys(d.lost)) {
-		s.Problems = append(s.Problems, syncd.Problem{Path: path, Message: d.lost[path].Error()})
+		if s.Running { // a command would send its user to a `status` that does not know
+			s.Problems = append(s.Problems, syncd.Problem{Path: path, Message: d.lost[path].Error()})
+		}
 	}
 	return s, nil
 }

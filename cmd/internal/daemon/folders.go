@@ -25,6 +25,8 @@ type Target struct {
 	Profiles string `json:"profiles,omitempty"`
 	// Except lists the profiles' folders that were unmounted.
 	Except []string `json:"except,omitempty"`
+	// Default is set if nobody named the folder. The service then serves the agents that are installed later too.
+	Default bool `json:"default,omitempty"`
 }
 
 // served is a folder that the daemon has.
@@ -90,7 +92,7 @@ func (d *Daemon) add(ctx context.Context, targets []Target) (added []*served, er
 		for _, f := range slices.Clone(d.folders[len(had):]) {
 			err = errors.Join(err, d.release(f))
 		}
-		if len(had) == 0 && d.proxyStatus.Load() == nil {
+		if len(had) == 0 && d.proxyStatus.Load() == nil && d.service.Load() == nil {
 			d.quit(errAsked)
 		}
 	}()
@@ -121,14 +123,7 @@ func (d *Daemon) add(ctx context.Context, targets []Target) (added []*served, er
 			return nil, err
 		}
 	}
-	if len(had) == 0 {
-		d.memory.Folders = nil
-	}
-	for _, t := range targets {
-		if !slices.ContainsFunc(d.memory.Folders, func(o Target) bool { return o.Path == t.Path && o.Agent == t.Agent }) {
-			d.memory.Folders = append(d.memory.Folders, t)
-		}
-	}
+	d.noteServed(targets, len(had) == 0)
 	if err := d.remember(); err != nil { // a full disk must not keep the folders from being served
 		d.log.Warn("the folders are not remembered", "error", err)
 	}
@@ -261,6 +256,9 @@ func (d *Daemon) Unmount(ctx context.Context, paths []string) (ending bool, err 
 		}
 		d.memory.Folders = slices.DeleteFunc(d.memory.Folders, func(t Target) bool { return t.Path == path })
 		delete(d.lost, path)
+		if !slices.Contains(d.memory.Unmounted, path) {
+			d.memory.Unmounted = append(d.memory.Unmounted, path)
+		}
 		for i, t := range d.memory.Folders {
 			if t.Profiles != "" {
 				d.memory.Folders[i].Except = append(d.memory.Folders[i].Except, path)
@@ -289,17 +287,6 @@ func (d *Daemon) attachAll(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// Remembered returns the folders that were last served and still exist, and whether any ever was.
-func (d *Daemon) Remembered() (targets []Target, ever bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	targets = slices.DeleteFunc(slices.Clone(d.memory.Folders), func(t Target) bool {
-		_, err := os.Lstat(t.Path)
-		return errors.Is(err, fs.ErrNotExist)
-	})
-	return targets, d.memory.Folders != nil
 }
 
 // Settle returns when the library has caught up with its own store.

@@ -27,6 +27,8 @@ type memory struct {
 	Group    spaces.Address `json:"group,omitzero"`
 	Joined   time.Time      `json:"joined,omitzero"` // since when that has been the group
 	Folders  []Target       `json:"folders"`
+	// Unmounted has the folders that the service is to leave alone, until a command serves them.
+	Unmounted []string `json:"unmounted,omitempty"`
 }
 
 func (d *Daemon) memoryPath() string { return filepath.Join(d.opts.Home, "folders.json") }

@@ -39,7 +39,7 @@ func (d *Daemon) start(ctx context.Context, in Startup) (failures []string, err 
 	}
 	had := d.proxy != nil
 	defer func() {
-		if err != nil && !had && len(d.servedPaths()) == 0 {
+		if err != nil && !had && len(d.servedPaths()) == 0 && d.service.Load() == nil { // a service tries again
 			d.quit(errAsked)
 		}
 	}()

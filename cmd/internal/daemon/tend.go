@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,7 +63,7 @@ func (d *Daemon) releaseDisplaced() {
 				d.log.Warn("a folder that has moved is still mounted", "error", err)
 			}
 			if !f.profile {
-				d.lost[f.Path()] = errors.New("the folder is gone; it is served again when it is back, or after `skillclaw mount`")
+				d.lost[f.Path()] = errGone
 			}
 		}
 	}

@@ -24,6 +24,9 @@ const (
 	crashLog  = "crash.log"
 )
 
+// CheckFlags, followed by a directory and flags, has the evolve server say what it would refuse in them, and do nothing.
+const CheckFlags = "check-flags"
+
 const failure = "the service failed"
 
 // Failed is what a log has before the cause of a service's failure.

@@ -32,13 +32,16 @@ func Main() int {
 		debug.SetGCPercent(40)
 	}
 	var err error
-	if service.Started() {
+	switch {
+	case service.Started():
 		err = resident.Run(ctx, resident.ServerLog, func(ctx context.Context, home string, args []string) error {
 			log := resident.Log(filepath.Join(home, resident.ServerLog))
 			defer log.Close()
 			return execute(ctx, args, log)
 		})
-	} else {
+	case len(os.Args) > 2 && os.Args[1] == resident.CheckFlags:
+		err = checkFlags(os.Args[2], os.Args[3:])
+	default:
 		err = execute(ctx, os.Args[1:], os.Stderr)
 	}
 	if err != nil {

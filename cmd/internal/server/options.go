@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -150,19 +152,16 @@ func (o *options) resolve(log *slog.Logger) (err error) {
 			return fmt.Errorf("%s: %q is not a value for --%s", variable, value, flag)
 		}
 	}
-	switch {
-	case o.interval == 0 || o.maxTokens == 0:
-		return errors.New("--interval and --llm-max-tokens must be at least 1")
-	case min(o.minScore, o.thresholds.MeanScore) < 0 || max(o.minScore, o.thresholds.MeanScore) > 1:
-		return errors.New("--skill-verifier-min-score and --validation-min-mean-score must be from 0 to 1")
+	if err := o.checkRanges(); err != nil {
+		return err
 	}
 	if o.home, err = config.Home(); err != nil {
 		return err
 	}
 	var settings []config.Setting
 	for _, g := range append(o.given(storeSources, !o.useConfig), o.given(workSources, true)...) {
-		if err := g.Check(); err != nil {
-			return errors.New(g.by + strings.TrimPrefix(err.Error(), g.Key))
+		if err := g.check(); err != nil {
+			return err
 		}
 		settings = append(settings, g.Setting)
 	}
@@ -173,10 +172,52 @@ func (o *options) resolve(log *slog.Logger) (err error) {
 	return errors.Join(o.chooseModel(), o.agent.resolve(&o.config.Evolve, o.flags, log))
 }
 
+func (o *options) checkRanges() error {
+	switch {
+	case o.interval == 0 || o.maxTokens == 0:
+		return errors.New("--interval and --llm-max-tokens must be at least 1")
+	case min(o.minScore, o.thresholds.MeanScore) < 0 || max(o.minScore, o.thresholds.MeanScore) > 1:
+		return errors.New("--skill-verifier-min-score and --validation-min-mean-score must be from 0 to 1")
+	}
+	return nil
+}
+
+// checkFlags returns what a server that ran in dir would refuse in its flags alone.
+func checkFlags(dir string, args []string) error {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	o := newOptions(flags)
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if flags.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	errs := []error{o.checkRanges()}
+	for _, g := range o.given(slices.Concat(storeSources, workSources), false) {
+		errs = append(errs, g.check())
+	}
+	if path := o.envFile; path != "" {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		_, err := os.Stat(path)
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
 // A givenSetting has the name of the flag or variable that gave it.
 type givenSetting struct {
 	config.Setting
 	by string
+}
+
+func (g givenSetting) check() error {
+	if err := g.Check(); err != nil {
+		return errors.New(g.by + strings.TrimPrefix(err.Error(), g.Key))
+	}
+	return nil
 }
 
 // given returns what the variables set, and then what the flags do.
