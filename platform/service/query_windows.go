@@ -23,8 +23,8 @@ func (s Service) openFor(right uint32) (*mgr.Service, error) {
 	return &mgr.Service{Name: s.Name, Handle: handle}, err
 }
 
-// query has the results that launchd needs; here nothing is ever loaded.
-func (s Service) query() (state State, loaded bool, err error) { //nolint:unparam // see above
+// query never finds a job loaded, which is a state that only launchd has.
+func (s Service) query() (state State, loaded bool, err error) {
 	opened, err := s.openFor(windows.SERVICE_QUERY_STATUS)
 	if errors.Is(err, windows.ERROR_SERVICE_DOES_NOT_EXIST) {
 		return Absent, false, nil

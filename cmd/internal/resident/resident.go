@@ -24,7 +24,7 @@ const (
 	crashLog  = "crash.log"
 )
 
-// CheckFlags, followed by a directory and flags, has the evolve server say what it would refuse in them, and do nothing.
+// CheckFlags has the evolve server only check its flags. A directory follows it, and then the flags.
 const CheckFlags = "check-flags"
 
 const failure = "the service failed"
