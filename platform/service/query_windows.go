@@ -2,6 +2,7 @@ package service
 
 import (
 	"errors"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/svc"
@@ -47,9 +48,13 @@ func (s Service) storedCommand() ([]string, error) {
 		return nil, err
 	}
 	defer opened.Close()
-	config, err := opened.Config()
-	if err != nil {
+	var stored struct {
+		windows.QUERY_SERVICE_CONFIG
+		_ [8<<10 - unsafe.Sizeof(windows.QUERY_SERVICE_CONFIG{})]byte // for its strings, up to the 8 KB that the call allows
+	}
+	var needed uint32
+	if err := windows.QueryServiceConfig(opened.Handle, &stored.QUERY_SERVICE_CONFIG, uint32(unsafe.Sizeof(stored)), &needed); err != nil {
 		return nil, err
 	}
-	return windows.DecomposeCommandLine(config.BinaryPathName)
+	return windows.DecomposeCommandLine(windows.UTF16PtrToString(stored.BinaryPathName))
 }

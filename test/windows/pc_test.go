@@ -26,7 +26,7 @@ func TestMain(m *testing.M) { rig.Main(m, rig.LoopbackOnly) }
 func program(name string) string { return filepath.Join(filepath.Dir(rig.Binary()), name+".exe") }
 
 var build = sync.OnceValue(func() error {
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", filepath.Dir(rig.Binary())+"/", "skillclaw/cmd/skillclaw", "./testdata/user")
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", filepath.Dir(rig.Binary())+"/", "skillclaw/cmd/...", "./testdata/user")
 	cmd.Env = append(os.Environ(), "GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building for Windows: %w\n%s", err, out)

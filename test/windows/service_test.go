@@ -101,3 +101,20 @@ func TestTheServiceRunsAsItsUserFromInstallToUninstall(t *testing.T) {
 		t.Fatal(log)
 	}
 }
+
+func TestInstallingTheServerAgainKeepsItsFlags(t *testing.T) {
+	win := newPair(t, false).win
+	win.MustRun("config", "llm.api_base", "http://127.0.0.1:1/v1")
+	win.MustRun("config", "llm.model_id", "m")
+	install := func(flags ...string) rig.Result {
+		args := append([]string{program("skillclaw"), "service", "install", "--evolve-server"}, flags...)
+		result := win.execWith(strings.NewReader(password+"\r\n"), "wine", args...)
+		rig.Check(t, result.Err)
+		return result
+	}
+	install("--", "--use-skillclaw-config", "--history-log", "my history.log")
+	if result := install(); !strings.Contains(result.Stdout, "--history-log my history.log") {
+		t.Fatal(result)
+	}
+	win.MustRun("service", "uninstall", "--evolve-server")
+}
