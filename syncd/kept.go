@@ -56,13 +56,17 @@ func (e *Engine) undoneOf(l *link) []upkeep.Problem {
 
 // Greet waits a little for the first import of a group that so far has only a mirror's own clients.
 func (e *Engine) Greet(ctx context.Context) {
-	unread, _ := call(ctx, e, func() (bool, error) {
-		l := e.farthest()
-		return len(l.Upkeep.Mirrors) > 0 && l.joined && l.err == nil && l.space.Position().Seq == 0, nil
+	ctx, cancel := context.WithTimeout(ctx, joinPatience)
+	defer cancel()
+	var unread bool
+	err := e.until(ctx, func() func() (bool, error) {
+		return func() (bool, error) {
+			l := e.farthest()
+			unread = len(l.Upkeep.Mirrors) > 0 && l.err == nil && l.space.Position().Seq == 0
+			return !unread || l.joined, nil
+		}
 	})
-	if unread {
-		ctx, cancel := context.WithTimeout(ctx, joinPatience)
-		defer cancel()
+	if err == nil && unread {
 		_ = e.Exchange(ctx) // the keeper goes on with it, and reports a failure
 	}
 }

@@ -52,6 +52,20 @@ func TestAPythonStoreShowsWithItsHistory(t *testing.T) {
 	pat.WantFiles(theirs)
 }
 
+func TestAnOlderCopyOfAPythonSkillIsBroughtUpToDate(t *testing.T) {
+	t.Parallel()
+	store, ann := rig.TempDir(t), rig.NewMachine(t, "ann", "claude", "hermes")
+	pat := pythonClient{t, store.Sub("team")}
+	pat.push("deploy", pythonFiles{"SKILL.md": rig.SkillAbout("deploy", "a")})
+	pat.push("deploy", pythonFiles{"SKILL.md": rig.SkillAbout("deploy", "b")})
+	ann.Claude.Write("deploy/SKILL.md", rig.SkillAbout("deploy", "a"))
+	ann.Hermes.Write("deploy/SKILL.md", rig.SkillAbout("deploy", "b"))
+	ann.Join(store, "team")
+	ann.Mount(rig.Plain)
+	ann.Claude.Want("deploy/SKILL.md", rig.SkillAbout("deploy", "b"))
+	wantCalm(t, ann)
+}
+
 func TestOurChangesReachThePythonLayout(t *testing.T) {
 	ann, pat, _ := mixedTeam(t)
 	files := pythonFiles{"SKILL.md": ann.Claude.Add("deploy"), "assets/logo.bin": noise(300 << 10), "empty": ""}

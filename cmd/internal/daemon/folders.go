@@ -65,12 +65,12 @@ func (d *Daemon) resolve(path string) (string, error) { return folder.Resolve(pa
 
 // Mount serves the targets, all or none, and returns when the folders show the library.
 func (d *Daemon) Mount(ctx context.Context, targets []Target) error {
+	if d.opts.Resident {
+		d.engine.Load().Greet(ctx) // first, or a folder's copy of an older version would seem another skill
+	}
 	added, err := d.add(ctx, targets)
 	if err == nil {
 		err = d.Settle(ctx)
-	}
-	if err == nil && d.opts.Resident {
-		d.engine.Load().Greet(ctx)
 	}
 	for _, f := range added {
 		if f.mount != nil {
