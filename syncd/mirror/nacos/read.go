@@ -25,6 +25,7 @@ type visit struct {
 
 	sent       string // the content that this visit uploaded
 	stumbled   bool   // a write was refused, perhaps for losing a race
+	repeat     bool   // the head is offered even though the labelled version holds it
 	wrote      bool   // since the last read
 	unfinished bool   // the next pass must come back
 	fault      error

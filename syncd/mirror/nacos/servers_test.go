@@ -150,6 +150,30 @@ func TestADraftThatCannotBeReadIsKnownFromTheNotes(t *testing.T) {
 	}
 }
 
+func TestADraftThatLostARaceAndCannotBeDeletedBlocksNobody(t *testing.T) {
+	same := edited(steps("pdf"), 1, "Both")
+	for name, winner := range map[string]files{"to the same edit": same, "to more than the same": edited(same, 3, "Bob")} {
+		t.Run(name, func(t *testing.T) {
+			tm, ann, bob := pairOn(t, fake.Options{YAML: true, Lacks: fake.Unessential}, steps("pdf"))
+			ann.save("pdf", same)
+			bob.save("pdf", winner)
+			tm.Before("POST /upload", func() { _, _ = bob.try() })
+			ann.sync()
+			ann.wantProblems()
+			tm.WantVersions("pdf", "0.0.1 online", "0.0.2 online", "0.0.3 online")
+
+			// The repeat is no news to one who has gone on from it.
+			later := replaced(winner, "Both", "Only Bob")
+			bob.save("pdf", later)
+			tm.settle()
+			for _, m := range []*member{ann, bob} {
+				m.want("pdf", later)
+				m.wantProblems()
+			}
+		})
+	}
+}
+
 func TestAReviewThatCannotBeReadIsFollowed(t *testing.T) {
 	tm := newTeam(t, fake.Options{Review: true, YAML: true, Lacks: fake.Unessential})
 	ann := tm.join(nacos.Options{PublishMode: "direct"})

@@ -65,7 +65,7 @@ func (v *visit) plan(ctx context.Context) (write, error) {
 
 // offer returns the next write towards having the head under the label.
 func (v *visit) offer(ctx context.Context) (write, error) {
-	if v.isHead(v.labelled()) {
+	if v.isHead(v.labelled()) && !v.repeat {
 		v.noteOffer(v.note.Labelled.Number)
 		v.note.Pending = false
 		return v.withdraw(ctx)
@@ -126,7 +126,19 @@ func (v *visit) withdraw(ctx context.Context) (write, error) {
 	if ours, err := v.ours(ctx, v.remote.find(v.remote.Editing)); !ours {
 		return nil, err
 	}
-	return func() error { return v.api.deleteDraft(ctx, v.name) }, nil
+	return func() error {
+		err := v.api.deleteDraft(ctx, v.name)
+		if !lacksRoute(err) || v.sent == "" || v.mode == modeDraft || v.label != latest {
+			return err
+		}
+		// It has just lost a race, and would block everyone. It becomes a copy of the winner, made from that, which changes nothing.
+		v.repeat = true
+		overwrite, err := v.upload(ctx, v.remote.Editing)
+		if err != nil {
+			return err
+		}
+		return overwrite()
+	}, nil
 }
 
 // promote takes the version that holds the head as far as the publish mode says.
