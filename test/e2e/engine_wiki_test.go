@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -72,6 +73,10 @@ func TestAMountShowsTheWikisAndListsNothingOfThem(t *testing.T) {
 	e.upload(wrongPort("s1"))
 	e.only("published", "")
 	e.Claude.Await(".skillclaw/wiki/patterns/not-8080.md", "# Not 8080\n\nAgents must use 9090 instead of 8080\n")
+	rig.Eventually(t, func() error { // it is written after the patterns
+		_, err := os.Stat(e.Claude.Join(".skillclaw/wiki/skill-impact.md"))
+		return err
+	})
 	wantText(t, e.Sh(e.Claude, "ls .skillclaw .skillclaw/wiki; ! echo x >>.skillclaw/wiki/log.md"), "wiki\n", "skill-impact.md")
 	wantNoText(t, e.Sh(e.Claude, "find ."), "wiki")
 	wantNoTrace(t, e.team, "2222")

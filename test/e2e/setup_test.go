@@ -222,7 +222,8 @@ func (term *terminal) at(text, keys string) {
 const (
 	keyEnter, keyUp, keyDown = "\r", "\x1b[A", "\x1b[B"
 	keyClear, keyInterrupt   = "\x15", "\x03"
-	secondField              = "back" // the help offers that once the first is left
+	secondField              = "back"                  // the help offers that once the first is left
+	thirdField               = "┃ > Its evolve server" // the bar shows that it has the keys
 )
 
 func TestSetupFormLetsAWrongKeyBeMended(t *testing.T) {
@@ -241,7 +242,7 @@ func TestSetupFormLetsAWrongKeyBeMended(t *testing.T) {
 	term.at(secondField, keyEnter)
 	term.at("Yes (recommended)", keyUp+keyEnter)
 	term.at(secondField, keyDown+keyEnter)
-	term.at("> Its evolve server", keyDown+keyEnter)
+	term.at(thirdField, keyDown+keyEnter)
 	term.at("Who reads them: only you", keyDown+keyEnter)
 	term.at("Is this right?", keyEnter)
 	term.at("check api_key", "")
@@ -281,7 +282,7 @@ func TestSetupFormStartsFromWhatIsSaved(t *testing.T) {
 	saved := ann.State.Read("config.yaml")
 	term := onTerminal(t, ann, "setup")
 	for _, text := range []string{
-		"Which provider", "Address", secondField, "API key", secondField, "> Stay in", "> Yes (recommended)", secondField, "> Its evolve server", "> Route it", "Is this right?",
+		"Which provider", "Address", secondField, "API key", secondField, "> Stay in", "> Yes (recommended)", secondField, thirdField, "> Route it", "Is this right?",
 	} {
 		term.at(text, keyEnter)
 	}
