@@ -36,8 +36,8 @@ func TestALostCommitJustBeforeThePacksEndStopsNoEdit(t *testing.T) {
 	last := 2
 	for ; last < 24; last++ {
 		ann.MustRun("skills", "rollback", "deploy", fmt.Sprint(1+last%2))
+		ann.Sync() // or two may share a commit
 	}
-	ann.Sync()
 	wantEqual(t, "packs", b.Count("PUT", "team/packs/"), 1)
 
 	b.send(t, http.MethodDelete, commitKey(last-1), "")
