@@ -81,9 +81,10 @@ func TestSkillsCrossNacosUnchanged(t *testing.T) {
 			"sample/SKILL.md":  rig.Skill("sample"),
 		}
 		for path, text := range files {
-			ann.Claude.Write("deploy/"+path, text)
+			ann.Home.Write("deploy/"+path, text)
 		}
-		ann.Claude.WriteMode("deploy/run.sh", "#!/bin/sh\n", 0o755)
+		ann.Home.WriteMode("deploy/run.sh", "#!/bin/sh\n", 0o755)
+		ann.Home.Rename("deploy", ".claude/skills/deploy") // at once, so that it is one version
 		ann.MustRun("skills", "push")
 		n.WantVersions("deploy", "0.0.1 online")
 		bob.MustRun("skills", "pull")
