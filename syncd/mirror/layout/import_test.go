@@ -253,3 +253,19 @@ func TestASkillThatCantBeReadWaitsAndIsNotOverwritten(t *testing.T) {
 	w.sync()
 	w.wantHistory("a", doc("ours"), doc("one"), doc("two"))
 }
+
+func TestAPushThatLandsWhileTheIndexIsReadKeepsItsAuthor(t *testing.T) {
+	for _, call := range []string{"Stat " + manifest, "Get " + manifest, "Stat " + registry, "Get " + registry} {
+		t.Run(call, func(t *testing.T) {
+			w := newWorld(t)
+			w.push("x", doc("one"))
+			w.sync()
+			w.store.once(call, w.startPush("x", doc("two")))
+			_, err := w.try()
+			w.check(err)
+			w.sync()
+			w.wantHistory("x", doc("one"), doc("two"))
+			w.equal("the author", w.log.imported[1].Author, "pat")
+		})
+	}
+}

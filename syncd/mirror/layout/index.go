@@ -45,22 +45,23 @@ func (b bucket) readIndex(ctx context.Context) (*index, error) {
 	}
 }
 
+// read goes in the opposite order to a Python client's writes, so that a push
+// in the registry is also in the manifest, which alone names its author.
 func (x *index) read(ctx context.Context) error {
-	data, tag, err := x.readTagged(ctx, manifestKey)
+	data, tag, err := x.readTagged(ctx, registryKey)
 	if err != nil {
 		return err
 	}
-	x.manifestTag = tag
-	x.manifest, x.untidy = parseManifest(data)
-
-	if data, x.registryTag, err = x.readTagged(ctx, registryKey); err != nil {
-		return err
-	}
 	var whole bool
-	x.damaged = nil
-	if x.registry, whole = parseRegistry(data); !whole && x.registryTag != absent {
+	x.registryTag, x.damaged = tag, nil
+	if x.registry, whole = parseRegistry(data); !whole && tag != absent {
 		x.damaged = append([]byte{}, data...)
 	}
+
+	if data, x.manifestTag, err = x.readTagged(ctx, manifestKey); err != nil {
+		return err
+	}
+	x.manifest, x.untidy = parseManifest(data)
 	return nil
 }
 
