@@ -43,9 +43,9 @@ dist:
 test-install:
 	go test -tags install -count 1 -v -timeout 20m ./test/install
 
-# The end-to-end tests mostly wait, so more of them run at once than there are cores.
+# The end-to-end tests mostly wait, so they start first, and more of them run at once than there are cores.
 test:
-	go test $(TESTFLAGS) -parallel 8 -timeout 40m ./...
+	go test $(TESTFLAGS) -parallel 8 -timeout 40m ./test/e2e ./...
 
 # The macOS mount and polling, on Linux: the tests that lean on a mount, in FUSE mode only, and those of late writes.
 MOUNT_TESTS := $(patsubst %,test/e2e/%_test.go,fuse helper late live mount save virtual)
