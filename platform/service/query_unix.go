@@ -6,9 +6,10 @@ import (
 	"cmp"
 	"errors"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"strings"
+
+	"skillclaw/platform/idle"
 )
 
 // query does not use the library, which takes a manager that can't be reached for a service that does not run.
@@ -31,7 +32,7 @@ func (s Service) query() (state State, loaded bool, err error) {
 	return Stopped, false, nil
 }
 
-var launchdPID = regexp.MustCompile(`(?m)^\s*("PID"|pid) = \d+`)
+var launchdPID = idle.Pattern(`(?m)^\s*("PID"|pid) = \d+`)
 
 func (s Service) queryLaunchd() (state State, loaded bool, err error) {
 	const noSuchJob = 113
@@ -46,7 +47,7 @@ func (s Service) queryLaunchd() (state State, loaded bool, err error) {
 		return Stopped, false, nil
 	case err != nil:
 		return Unknown, false, complaint(err)
-	case launchdPID.Match(out):
+	case launchdPID().Match(out):
 		return Running, true, nil
 	}
 	return Stopped, true, nil

@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"strconv"
+
+	"skillclaw/platform/idle"
 )
 
 const killCommand = "kill"
 
 // pythonStart matches `python -m skillclaw start`, and the script that pip installs.
-var pythonStart = regexp.MustCompile(`(?i)python[^/\x00 ]*[\x00 ].*skillclaw[\x00 ]start`)
+var pythonStart = idle.Pattern(`(?i)python[^/\x00 ]*[\x00 ].*skillclaw[\x00 ]start`)
 
 func isPythonDaemon(pid int, _ string) bool {
 	var command []byte // empty if there is no such process
@@ -23,5 +24,5 @@ func isPythonDaemon(pid int, _ string) bool {
 	} else {
 		command, _ = exec.Command("/bin/ps", "-ww", "-o", "command=", "-p", strconv.Itoa(pid)).Output()
 	}
-	return pythonStart.Match(command)
+	return pythonStart().Match(command)
 }

@@ -129,11 +129,12 @@ func (s stores) outcomes(c syncd.Card, versions ...syncd.Entry) map[string]ledge
 		names[v.Name] = true
 	}
 	for _, space := range s.spaces {
+		if space.Space != c.Space {
+			continue
+		}
 		for name := range names {
 			for tree, t := range space.Outcomes.Versions[ledger.OfSkill(name)] {
-				if space.Space == c.Space {
-					all[tree] = ledger.Tally{all[tree][0] + t[0], all[tree][1] + t[1]}
-				}
+				all[tree] = ledger.Tally{all[tree][0] + t[0], all[tree][1] + t[1]}
 			}
 		}
 	}
